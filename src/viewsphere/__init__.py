@@ -1,0 +1,1 @@
+"""Which object a picture shows, and from where it is seen."""

@@ -1,0 +1,1 @@
+"""Poses, symmetries and cameras. Every convention is converted here and nowhere else."""

@@ -1,0 +1,1 @@
+"""From files to pixels, and from pixels to a normalised crop and its features."""

@@ -1,0 +1,1 @@
+"""Kernel methods: arrays in, arrays out."""
