@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,10 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set VIEWSPHERE_DATA to the folder of real data sets")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def toy_meshes(tmp_path_factory):
+    """The demo toys' PLY files, in millimetres, by name."""
+    script = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "make_toys.py"))
+    return script["export"](tmp_path_factory.mktemp("meshes"))
