@@ -1,0 +1,157 @@
+"""One test view beside the model's answer to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from viewsphere.geometry.camera import ObjectFrame
+from viewsphere.geometry.poses import Pose, rotation_poses, rotations
+from viewsphere.methods.base import Entry, Sighting
+from viewsphere.sources.views import Facts, View
+
+if TYPE_CHECKING:
+    from viewsphere.prediction import Prediction
+
+#: How many mistakes of each kind are kept with their crops.
+KEPT = 12
+
+
+@dataclass(slots=True, eq=False)
+class Case:
+    """Errors are set only where the name is right and both the label and the answer have a pose."""
+
+    view: View
+    #: The true name, as the model spells it.
+    label: str
+    #: Whether the model was trained on that object; if not, it is a stranger.
+    known: bool
+    answer: str | None
+    nearest: str | None
+    confidence: float
+    radius: float | None
+    #: The true pose, in the model's frame.
+    truth: Pose | None
+    estimate: Pose | None
+    #: Dropped unless the case is among the worst, so that memory does not grow by a crop a view.
+    sighting: Sighting | None
+    error: float | None = None
+    rotation_error: float | None = None
+    #: Between the true and the estimated centre, in the source's units.
+    translation_error: float | None = None
+    #: The same, as a share of the true distance.
+    relative_translation_error: float | None = None
+
+    @classmethod
+    def of(
+        cls, view: View, label: str, known: bool, prediction: "Prediction", sighting: Sighting | None
+    ) -> "Case":
+        azimuth, elevation, roll = prediction.azimuth, prediction.elevation, prediction.roll
+        return cls(
+            view=view,
+            label=label,
+            known=known,
+            answer=prediction.object,
+            nearest=prediction.nearest,
+            confidence=prediction.confidence or 0.0,
+            radius=prediction.radius,
+            truth=view.pose,
+            estimate=None if azimuth is None else Pose(azimuth, elevation or 0.0, roll or 0.0),
+            sighting=sighting,
+        )
+
+    @property
+    def right(self) -> bool:
+        """A known object was named, or a stranger was rejected."""
+        return self.answer == (self.label if self.known else None)
+
+    @property
+    def misnamed(self) -> bool:
+        return self.answer not in (None, self.label)
+
+
+@dataclass
+class Mistakes:
+    """The worst cases so far of each kind, worst first."""
+
+    #: Given another object's name, by confidence.
+    misnamed: list[Case] = field(default_factory=list)
+    #: Rightly named, by pose error.
+    misposed: list[Case] = field(default_factory=list)
+    #: Known objects that were rejected or named with visible doubt, least confident first.
+    doubted: list[Case] = field(default_factory=list)
+
+    def consider(self, newcomers: Sequence[Case]) -> None:
+        """Rank more cases, and drop the crops of all that do not make it."""
+        cases = dict.fromkeys([*self.misnamed, *self.misposed, *self.doubted, *newcomers])
+        misnamed = (case for case in cases if case.misnamed)
+        misposed = (case for case in cases if case.error is not None)
+        doubted = (
+            case
+            for case in cases
+            if case.known and not case.misnamed and (case.answer is None or case.confidence < 0.99)
+        )
+        self.misnamed = sorted(misnamed, key=lambda case: -case.confidence)[:KEPT]
+        self.misposed = sorted(misposed, key=lambda case: -(case.error or 0.0))[:KEPT]
+        self.doubted = sorted(doubted, key=lambda case: case.confidence)[:KEPT]
+        for case in cases.keys() - {*self.misnamed, *self.misposed, *self.doubted}:
+            case.sighting = None
+
+
+def measure_poses(group: Sequence[tuple[Case, "Prediction"]], entry: Entry, source: Facts) -> None:
+    """Fill in the errors of one known object's cases. `source` is what the test source says of it."""
+    frame = _common_frame(entry, source)
+    posed, truths, estimates, turned = [], [], [], []
+    for case, prediction in group:
+        view = case.view
+        if view.pose is None:
+            continue
+        position = view.position
+        if position is not None:
+            distance = float(np.linalg.norm(position))
+            rotation, translation = source.frame.transform(view.pose, position / distance, distance)
+            case.truth, position = frame.view(rotation, translation)
+        if case.estimate is None or not case.right:
+            continue
+        posed.append(case)
+        truths.append(case.truth)
+        estimates.append(case.estimate)
+        turned.append(
+            case.estimate if position is None else _compare_rigidly(case, prediction, entry, position)
+        )
+    if not posed:
+        return
+    # Each symmetry is stated about its own frame's axes.
+    change = frame.axes @ source.frame.axes.T
+    true, estimated, seen = rotation_poses(rotations([truths, estimates, turned]) @ change)
+    own = entry.facts.symmetry
+    errors = np.minimum(own.pose_error(truths, estimates), source.symmetry.pose_error(true, estimated))
+    turns = np.minimum(own.rotation_error(truths, turned), source.symmetry.rotation_error(true, seen))
+    for case, error, turn in zip(posed, errors.tolist(), turns.tolist(), strict=True):
+        case.error, case.rotation_error = error, turn
+
+
+def _common_frame(entry: Entry, source: Facts) -> ObjectFrame:
+    """The frame in which the test source's cameras are comparable with the model's answers.
+
+    A model that learnt from cameras or a mesh knows where its frame sits among the source's coordinates. One
+    that learnt from bare angles does not, and the source's angles are then taken as they stand.
+    """
+    frame = entry.facts.frame
+    placed = np.isfinite(entry.gallery.extents).any() or frame.centre.any() or (frame.axes != np.eye(3)).any()
+    return frame if placed else source.frame
+
+
+def _compare_rigidly(case: Case, prediction: "Prediction", entry: Entry, position: np.ndarray) -> Pose:
+    """Set the translation errors, and give the answer's rotation as angles along the true line of sight.
+
+    The answer's own angles are along the line that it estimated, so they would hide an error in that line.
+    """
+    frame, transform = entry.facts.frame, prediction.object_to_camera
+    rotation = np.array(transform["rotation"])
+    centre = rotation @ frame.centre
+    if transform["translation"] is not None:
+        case.translation_error = float(np.linalg.norm(centre + transform["translation"] - position))
+        case.relative_translation_error = case.translation_error / float(np.linalg.norm(position))
+    return frame.view(rotation, position - centre)[0]
