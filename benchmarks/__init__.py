@@ -1,0 +1,1 @@
+"""Measures viewsphere against its targets and its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""The alternatives that viewsphere is measured against."""
