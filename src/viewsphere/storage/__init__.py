@@ -1,0 +1,1 @@
+"""Files that we write: the model file, and the care that every output gets."""
