@@ -1,0 +1,87 @@
+"""The cells of a CSV, TSV or Excel file, and the numbers that people type in them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from viewsphere.errors import ViewsphereError
+from viewsphere.imaging.files import read_bytes
+from viewsphere.sources.paths import suffix
+from viewsphere.sources.text import read_text
+
+TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm"))
+MAX_TABLE_BYTES = 200_000_000
+
+#: A row's number as the user's editor shows it, and its cells. Only a workbook has cells that are floats.
+Row = tuple[int, list[str | float]]
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d?([ ',.])\d{3}(?!\1)(?:[.,]\d+)?")
+_UNIT = re.compile(r"(?:°|degrees?|deg\.?|px)$")
+_LOOKALIKES = str.maketrans("\u2212\u2013\u2010\u2011\u00ba\u02da\u2019", "----°°'")
+
+
+def readings(path: str) -> list[Iterator[Row]]:
+    """Each way to see the file as a grid: one for each sheet, or for each delimiter."""
+    if suffix(path) in (".xlsx", ".xlsm"):
+        from viewsphere.sources.workbook import sheets
+
+        return sheets(read_bytes(path, MAX_TABLE_BYTES))
+    text = read_text(path, MAX_TABLE_BYTES)
+    return [_rows(text, delimiter) for delimiter in ",;\t|"]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, list(cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ViewsphereError(f"row {line} cannot be read; is a quote left open? ({error})") from None
+
+
+def as_text(cell: str | float) -> str:
+    """A cell without padding, invisible marks, or the `="007"` that keeps Excel from dropping zeros."""
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    text = cell.strip().strip("\ufeff\u200b\u200e\u200f\u202a\u202c\x1a").strip()
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+
+
+class Numbers:
+    """Reads one table's numbers, with the decimal mark that the table as a whole shows."""
+
+    def __init__(self, cells: Iterable[str | float]) -> None:
+        spellings = (_plain(cell) for cell in cells if isinstance(cell, str))
+        clear = (text for text in spellings if _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text))
+        self._marks = {mark for text in clear for mark in ".," if mark in text}
+
+    def read(self, cell: str | float, column: str, *, pixels: bool = False) -> float | None:
+        """The value, or `None` for an empty cell. `pixels` says that thousands are to be expected."""
+        if isinstance(cell, float):
+            return cell
+        text = _plain(cell)
+        if not as_text(cell):
+            return None
+        if _THOUSANDS.fullmatch(text):
+            if text[-4] not in self._marks and (self._marks or pixels):
+                raise ViewsphereError(
+                    f"{column} {text!r} may be a fraction or thousands; "
+                    f"write {text[:-4]}{text[-3:]} or {text}0"
+                )
+        elif (grouped := _GROUPED.fullmatch(text)) and not _NUMBER.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        if not _NUMBER.fullmatch(text):
+            raise ViewsphereError(f"{column} {as_text(cell)[:40]!r} is not a number")
+        return float(text.replace(",", "."))
+
+
+def _plain(cell: str) -> str:
+    text = unicodedata.normalize("NFKC", as_text(cell).translate(_LOOKALIKES)).lower()
+    # A leading apostrophe is how a spreadsheet marks text.
+    return _UNIT.sub("", text).strip().removeprefix("'")
