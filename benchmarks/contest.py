@@ -19,11 +19,7 @@ def _viewsphere(training: Pictures, method: str) -> Solver:
     return partial(scoring.ask, scoring.train(training, method))
 
 
-PEERS = {
-    "pixels": shallow.on_pixels,
-    "DINOv2": shallow.on_dinov2,
-    "paper": partial(_viewsphere, method="paper"),
-}
+PEERS = {**shallow.PEERS, "paper": partial(_viewsphere, method="paper")}
 
 
 @dataclass(frozen=True)

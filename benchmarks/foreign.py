@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks import data
-from viewsphere.geometry.poses import Y_UP_TO_Z_UP, directions, spread_poses
+from viewsphere.geometry.poses import Y_UP_TO_Z_UP, directions
+from viewsphere.geometry.sphere import spread_poses
 
 POSES = spread_poses(40, highest=75)
 SIZE = 192

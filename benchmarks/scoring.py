@@ -1,4 +1,4 @@
-"""Asking a trained model about test pictures, and scoring its answers apart from viewsphere's own `evaluate`."""
+"""Asking a model about test pictures, and scoring its answers independently of its own `evaluate`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields

@@ -17,6 +17,7 @@ import psutil
 from benchmarks.data import cache_path
 
 _Input = TypeVar("_Input")
+_Result = TypeVar("_Result")
 VIEWSPHERE = Path(sysconfig.get_path("scripts")) / "viewsphere"
 
 
@@ -27,10 +28,14 @@ class Process(NamedTuple):
     output: str
 
 
-def seconds(call: Callable[[], object]) -> float:
+def timed(call: Callable[..., _Result], *arguments: object) -> tuple[_Result, float]:
+    """A call's result and its seconds."""
     started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
+    return call(*arguments), time.perf_counter() - started
+
+
+def seconds(call: Callable[[], object]) -> float:
+    return timed(call)[1]
 
 
 def median_seconds(call: Callable[[], object], repeats: int) -> float:
@@ -39,7 +44,7 @@ def median_seconds(call: Callable[[], object], repeats: int) -> float:
 
 def median_over(call: Callable[[_Input], object], inputs: Iterable[_Input]) -> float:
     """The median seconds of one call for each input."""
-    return statistics.median(seconds(lambda one=one: call(one)) for one in inputs)
+    return statistics.median(timed(call, one)[1] for one in inputs)
 
 
 def _watch(root: psutil.Process, done: threading.Event, sizes: list[int]) -> None:

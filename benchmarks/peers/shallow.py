@@ -88,3 +88,6 @@ def on_dinov2(training: Pictures) -> Solver:
         return score(test, names, -distances, _poses(training, known_patches, names, patches))
 
     return solve
+
+
+PEERS = {"pixels": on_pixels, "DINOv2": on_dinov2}
