@@ -84,15 +84,65 @@ class Kernel:
             else np.power(values, self.degree, out=values)
         )
 
+    def slope(self, arguments: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """How steeply the kernel falls with squared distance, or rises with the product, up to a constant."""
+        match self.name:
+            case "rbf":
+                return values
+            case "exponential":
+                return values / np.maximum(self.gamma * np.sqrt(arguments), 1e-6)
+            case "poly":
+                return (self.gamma * arguments + self.coef0) ** (self.degree - 1)
+            case "sigmoid":
+                return 1 - values * values
+        return np.ones_like(values)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Training rows, kept ready for the kernel between them and new rows."""
+
+    kernel: Kernel
+    #: Taken off every row. For a radial kernel it is the mean, which spares float32 its rounding.
+    origin: np.ndarray
+    rows: np.ndarray
+    norms: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, kernel: Kernel) -> "Samples":
+        origin = rows.mean(axis=0) if kernel.radial else np.zeros_like(rows[0])
+        moved = np.ascontiguousarray(rows - origin)
+        return cls(kernel, origin, moved, squared_norms(moved))
+
+    def arguments(self, moved: np.ndarray) -> np.ndarray:
+        """What `Kernel.apply` takes (m, n), for rows that have had `origin` taken off."""
+        products = moved @ self.rows.T
+        if self.kernel.radial:
+            return distances_from_products(products, squared_norms(moved), self.norms)
+        return products
+
+    def against(self, rows: np.ndarray) -> np.ndarray:
+        """The kernel (m, n) between new rows and these, in the precision of these."""
+        return self.kernel.apply(self.arguments(np.subtract(rows, self.origin, dtype=self.rows.dtype)))
+
+
+def batches(count: int, width: int, values: int = 1 << 21) -> list[slice]:
+    """Slices of `count` rows, such that `width` numbers for each row of a slice make about `values`."""
+    step = max(1, values // width)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
 
 def scale_gamma(rows: np.ndarray, kernel: str = "rbf") -> float:
     """scikit-learn's `gamma="scale"`, with which the kernel is the same for pixels in 0-1 and in 0-255."""
-    spread = rows.shape[1] * float(rows.var())
-    return gamma_for(spread, kernel)
+    return _gamma(rows.shape[1] * float(rows.var()), kernel)
 
 
-def gamma_for(spread: float, kernel: str = "rbf") -> float:
-    """The gamma at which a squared distance, or a product, of `spread` counts as 1."""
-    if spread <= 0:
+def spread_gamma(rows: np.ndarray, kernel: str = "rbf") -> float:
+    """The gamma at which a radial kernel is 1/e between two typical rows, whatever each column's mean."""
+    return _gamma(2 * float(rows.var(axis=0).sum()), kernel)
+
+
+def _gamma(spread: float, kernel: str) -> float:
+    if spread < 1e-30:
         return 1.0
     return 1 / math.sqrt(spread) if kernel == "exponential" else 1 / spread

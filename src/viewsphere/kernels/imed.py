@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewsphere.errors import ViewsphereError
-from viewsphere.kernels.gram import squared_distances
+from viewsphere.kernels.gram import batches, squared_distances
 
 #: The full matrix of a 64 x 64 picture already takes 134 MB.
 MAX_DENSE_PIXELS = 4096
@@ -90,11 +90,10 @@ def apply_factors(pictures: ArrayLike, down: np.ndarray, across: np.ndarray) -> 
     count, channels, height, width = planes.shape
     left, right = down.astype(dtype), np.ascontiguousarray(across.T, dtype=dtype)
     result = np.empty((count, channels, len(down), len(across)), dtype=dtype)
-    step = max(1, _GROUP_VALUES // (channels * height * width))
-    for start in range(0, count, step):
-        group = np.ascontiguousarray(planes[start : start + step], dtype=dtype)
+    for batch in batches(count, channels * height * width, _GROUP_VALUES):
+        group = np.ascontiguousarray(planes[batch], dtype=dtype)
         half = (group.reshape(-1, width) @ right).reshape(-1, channels, height, len(across))
-        np.matmul(left, half, out=result[start : start + step])
+        np.matmul(left, half, out=result[batch])
     return result[:, 0] if stack.ndim == 3 else np.moveaxis(result, 1, 3)
 
 

@@ -1,0 +1,86 @@
+"""Choosing a kernel PCA's gamma and size by the pre-image cost (Tangkuampien and Suter 2006, section 4.1)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewsphere.kernels.gram import Kernel, Samples, spread_gamma, squared_norms
+from viewsphere.kernels.kpca import Subspace, fit_subspace, principal_axes
+from viewsphere.kernels.preimage import preimages
+
+#: The gammas tried, in units of `spread_gamma`.
+GAMMA_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
+FOLDS = 5
+#: Larger sets are tuned on a random part of this size.
+MOST_ROWS = 300
+#: Costs closer than this share of the rows' variance are equal, and then fewer components win.
+_TIE = 1e-6
+
+
+class Setting(NamedTuple):
+    gamma: float
+    #: None for all of them.
+    components: int | float | None
+
+
+def tune_subspace(
+    rows: np.ndarray,
+    *,
+    gamma: float | None = None,
+    components: int | float | None = None,
+    noisy: np.ndarray | None = None,
+) -> Setting:
+    """The RBF kernel PCA under which held-out rows (n, d) come back best from their projections.
+
+    A `gamma` or `components` that is given stays fixed. With `noisy`, a corrupted copy of each row, it is
+    those copies that must come back as the clean rows, which tunes for de-noising.
+    """
+    gammas = [factor * spread_gamma(rows) for factor in GAMMA_FACTORS] if gamma is None else [gamma]
+    if len(rows) < 3 or (gamma is not None and components is not None):
+        return Setting(gammas[len(gammas) // 2], components)
+    chosen = np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]
+    if noisy is None:
+        clean = inputs = _compact(rows[chosen])
+    else:
+        clean, inputs = np.split(_compact(np.concatenate([rows[chosen], noisy[chosen]])), 2)
+    counts: list[int | float | None] = [components]
+    if components is None:
+        counts = [count for count in (2, 4, 8, 16, 32, 64, 128) if count < 0.7 * len(clean)]
+        counts.append(None)
+    costs = np.array([_costs(clean, inputs, Kernel("rbf", each), counts) for each in gammas]).T
+    good = costs <= costs.min() + _TIE * clean.var(axis=0).sum()
+    size, width = np.argwhere(good)[0]
+    return Setting(gammas[width], counts[size])
+
+
+def fit_tuned(
+    rows: np.ndarray, gamma: float | None = None, components: int | float | None = None
+) -> Subspace:
+    """An RBF kernel PCA with whatever is not given chosen by `tune_subspace`."""
+    setting = tune_subspace(rows, gamma=gamma, components=components)
+    return fit_subspace(rows, Kernel("rbf", setting.gamma), setting.components)
+
+
+def _compact(rows: np.ndarray) -> np.ndarray:
+    """Rows with the same distances in at most as many columns as there are rows."""
+    centred = rows - rows.mean(axis=0, dtype=float)
+    return centred if len(rows) >= rows.shape[1] else principal_axes(centred @ centred.T).scores()
+
+
+def _costs(
+    clean: np.ndarray, inputs: np.ndarray, kernel: Kernel, counts: list[int | float | None]
+) -> np.ndarray:
+    """The mean squared distance from held-out rows to their pre-images, for each number of components."""
+    samples = Samples.of(clean, kernel)
+    gram, cross = kernel(clean), samples.against(inputs)
+    folds = np.arange(len(clean)) % FOLDS
+    # A held-out row has no weight on its own fold, so one search for pre-images serves every fold.
+    weights = np.zeros((len(counts), *gram.shape))
+    for fold in np.unique(folds):
+        held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        axes = principal_axes(gram[np.ix_(kept, kept)], counts[-1])
+        for each, count in zip(weights, counts, strict=True):
+            part = axes.first(count) if isinstance(count, int) else axes
+            each[np.ix_(held, kept)] = part.expand(part.project(cross[np.ix_(held, kept)]))
+    found = preimages(samples, weights.reshape(-1, len(clean)), restarts=0, tolerance=1e-3)
+    return squared_norms(found - np.tile(clean, (len(counts), 1))).reshape(len(counts), -1).mean(axis=1)
