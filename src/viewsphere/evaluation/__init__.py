@@ -78,8 +78,8 @@ def _match_names(trained: list[str], collection: Collection) -> tuple[dict[str, 
         note = f"The test views name no object, so they are taken to show {trained[0]!r}."
         return dict.fromkeys(labels, trained[0]), [note]
     note = (
-        f"No test object has a trained name, so all count as strangers: the test set has {_some(list(labels))}"
-        f" and the model {_some(trained)}."
+        "No test object has a trained name, so all count as strangers: "
+        f"the test set has {_some(list(labels))} and the model {_some(trained)}."
     )
     return labels, [note]
 

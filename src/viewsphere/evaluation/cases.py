@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from viewsphere.geometry.camera import ObjectFrame
 from viewsphere.geometry.poses import Pose, rotation_poses, rotations
 from viewsphere.methods.base import Entry, Sighting
+from viewsphere.prediction import Prediction, Record
 from viewsphere.sources.views import Facts, View
-
-if TYPE_CHECKING:
-    from viewsphere.prediction import Prediction
 
 #: How many mistakes of each kind are kept with their crops.
 KEPT = 12
@@ -45,7 +41,7 @@ class Case:
 
     @classmethod
     def of(
-        cls, view: View, label: str, known: bool, prediction: "Prediction", sighting: Sighting | None
+        cls, view: View, label: str, known: bool, prediction: Prediction, sighting: Sighting | None
     ) -> "Case":
         azimuth, elevation, roll = prediction.azimuth, prediction.elevation, prediction.roll
         return cls(
@@ -99,20 +95,16 @@ class Mistakes:
             case.sighting = None
 
 
-def measure_poses(group: Sequence[tuple[Case, "Prediction"]], entry: Entry, source: Facts) -> None:
+def measure_poses(group: Sequence[tuple[Case, Prediction]], entry: Entry, source: Facts) -> None:
     """Fill in the errors of one known object's cases. `source` is what the test source says of it."""
-    frame = _common_frame(entry, source)
+    # A model that learnt from bare angles has no place among the source's coordinates, nor has a table among
+    # the model's. Then the source's angles are taken as they stand.
+    frame = entry.facts.frame if entry.facts.anchored and source.anchored else source.frame
     posed, truths, estimates, turned = [], [], [], []
     for case, prediction in group:
-        view = case.view
-        if view.pose is None:
-            continue
-        position = view.position
-        if position is not None:
-            distance = float(np.linalg.norm(position))
-            rotation, translation = source.frame.transform(view.pose, position / distance, distance)
-            case.truth, position = frame.view(rotation, translation)
-        if case.estimate is None or not case.right:
+        view = case.view.reframed(source.frame, frame)
+        case.truth, position = view.pose, view.position
+        if case.truth is None or case.estimate is None or not case.right:
             continue
         posed.append(case)
         truths.append(case.truth)
@@ -132,26 +124,15 @@ def measure_poses(group: Sequence[tuple[Case, "Prediction"]], entry: Entry, sour
         case.error, case.rotation_error = error, turn
 
 
-def _common_frame(entry: Entry, source: Facts) -> ObjectFrame:
-    """The frame in which the test source's cameras are comparable with the model's answers.
-
-    A model that learnt from cameras or a mesh knows where its frame sits among the source's coordinates. One
-    that learnt from bare angles does not, and the source's angles are then taken as they stand.
-    """
-    frame = entry.facts.frame
-    placed = np.isfinite(entry.gallery.extents).any() or frame.centre.any() or (frame.axes != np.eye(3)).any()
-    return frame if placed else source.frame
-
-
-def _compare_rigidly(case: Case, prediction: "Prediction", entry: Entry, position: np.ndarray) -> Pose:
+def _compare_rigidly(case: Case, prediction: Prediction, entry: Entry, position: np.ndarray) -> Pose:
     """Set the translation errors, and give the answer's rotation as angles along the true line of sight.
 
     The answer's own angles are along the line that it estimated, so they would hide an error in that line.
     """
-    frame, transform = entry.facts.frame, prediction.object_to_camera
-    rotation = np.array(transform["rotation"])
+    frame, transform = entry.facts.frame, prediction.object_to_camera or Record()
+    rotation = np.array(transform.rotation)
     centre = rotation @ frame.centre
-    if transform["translation"] is not None:
-        case.translation_error = float(np.linalg.norm(centre + transform["translation"] - position))
+    if transform.translation is not None:
+        case.translation_error = float(np.linalg.norm(centre + transform.translation - position))
         case.relative_translation_error = case.translation_error / float(np.linalg.norm(position))
     return frame.view(rotation, position - centre)[0]

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from viewsphere.evaluation.cases import Case, Mistakes
+from viewsphere.prediction import Record
 
 CALIBRATION_BINS = 10
 
 
-class Scores(dict[str, Any]):
+class Scores(Record):
     """Figures over some views, as keys and as attributes alike. One that does not apply is None.
 
     Shares are from 0 to 1 and angles are in degrees.
@@ -52,12 +53,6 @@ class Scores(dict[str, Any]):
     #: The mean gap between `confidence` and how often `nearest` is right, over equal bins of confidence.
     calibration_error: float
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
-
     def __repr__(self) -> str:
         shown = ("views", "accuracy", "posed", "mean_error", "median_error")
         return f"{type(self).__name__}({', '.join(f'{key}={self[key]!r}' for key in shown)}, ...)"
@@ -72,9 +67,9 @@ class Evaluation(Scores):
 
     objects: dict[str, Scores]
     #: The occupied bins: `low`, `high`, `views`, their mean `confidence`, and `accuracy` of `nearest`.
-    calibration: list[dict[str, Any]]
+    calibration: list[Record]
     #: Each wrong pair, commonest first: the true `object`, the name `predicted` and the number of `views`.
-    confusions: list[dict[str, Any]]
+    confusions: list[Record]
     #: The views that could not be read, each with its place and cause.
     failures: list[str]
     notes: list[str]
@@ -105,7 +100,7 @@ def summarise(
         min_confidence=min_confidence,
         calibration=_calibration(cases),
         confusions=[
-            {"object": label, "predicted": answer, "views": count}
+            Record(object=label, predicted=answer, views=count)
             for (label, answer), count in pairs.most_common()
         ],
         failures=failures,
@@ -126,7 +121,7 @@ def _figures(cases: Sequence[Case]) -> dict[str, Any]:
     radii = [
         (case.error, case.radius) for case in cases if case.error is not None and case.radius is not None
     ]
-    gaps = (part["views"] * abs(part["confidence"] - part["accuracy"]) for part in _calibration(cases))
+    gaps = (part.views * abs(part.confidence - part.accuracy) for part in _calibration(cases))
     return {
         "views": len(cases),
         "known": len(known),
@@ -162,17 +157,17 @@ def _over(statistic: Callable[[list[float]], Any], values: Iterable[float | None
     return float(statistic(present)) if present else None
 
 
-def _calibration(cases: Sequence[Case]) -> list[dict[str, Any]]:
+def _calibration(cases: Sequence[Case]) -> list[Record]:
     bins = defaultdict(list)
     for case in cases:
         bins[min(int(case.confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)].append(case)
     return [
-        {
-            "low": index / CALIBRATION_BINS,
-            "high": (index + 1) / CALIBRATION_BINS,
-            "views": len(group),
-            "confidence": sum(case.confidence for case in group) / len(group),
-            "accuracy": sum(case.nearest == case.label for case in group) / len(group),
-        }
+        Record(
+            low=index / CALIBRATION_BINS,
+            high=(index + 1) / CALIBRATION_BINS,
+            views=len(group),
+            confidence=sum(case.confidence for case in group) / len(group),
+            accuracy=sum(case.nearest == case.label for case in group) / len(group),
+        )
         for index, group in sorted(bins.items())
     ]
