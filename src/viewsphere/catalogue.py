@@ -1,6 +1,7 @@
 """All that a trained model knows, as one value that never changes."""
 
 import importlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from viewsphere.errors import ViewsphereError
 from viewsphere.methods.base import Entry, Method, Recogniser
+from viewsphere.sources.labels import listed, object_name
 
 METHODS = ("auto", "paper")
 
@@ -17,6 +19,14 @@ def find_method(name: str) -> Method:
     if name not in METHODS:
         raise ViewsphereError(f"The method is {' or '.join(METHODS)}, not {name!r}.")
     return cast(Method, importlib.import_module(f"viewsphere.methods.{name}"))
+
+
+def find_name(name: object, objects: Mapping[str, object], holder: str) -> str:
+    """A name as the readers would have spelt it, which must be among `objects`."""
+    spelling = object_name(str(name))
+    if spelling not in objects:
+        raise ViewsphereError(f"{holder} no object named {spelling!r}, only {listed(list(objects), 8)}.")
+    return spelling
 
 
 @dataclass(frozen=True)
@@ -29,12 +39,9 @@ class Catalogue:
     #: What the readers had to say about the sources.
     notes: list[str]
 
-    def require(self, name: str) -> None:
-        """Raise unless there is an object of this name."""
-        if name not in self.entries:
-            raise ViewsphereError(
-                f"The model has no object named {name!r}. It has {listed(list(self.entries))}."
-            )
+    def find(self, name: object) -> str:
+        """The model's spelling of a name that a user typed. Raises if there is no such object."""
+        return find_name(name, self.entries, "The model has")
 
     def info(self) -> dict[str, Any]:
         """A description in JSON values."""
@@ -58,12 +65,6 @@ class Catalogue:
             "rendered": entry.facts.rendered,
             "frame": {"centre": frame.centre.tolist(), "axes": frame.axes.tolist(), "note": frame.note},
         }
-
-
-def listed(names: list[str], most: int = 8) -> str:
-    """Names for a message."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + rest
 
 
 def _order(fold: int | None) -> int | str | None:

@@ -155,10 +155,11 @@ class Model:
         background: Any = None,
     ) -> Predictor:
         """The model as it is now, with checked options. For the command, the server and the report."""
-        query = Query(
-            None if object is None else str(object), closed_set, everything, load_background(background)
+        catalogue = self._catalogue
+        name = None if object is None else catalogue.find(object)
+        return Predictor(
+            catalogue, Query(name, closed_set, everything, load_background(background)), min_confidence
         )
-        return Predictor(self._catalogue, query, min_confidence)
 
     def inspect(
         self,
@@ -248,7 +249,7 @@ class Model:
 
         require_incremental(self.method)
         with self._changing:
-            self._catalogue = forget(self._catalogue, map(str, names))
+            self._catalogue = forget(self._catalogue, names)
 
     def save(self, path: FilePath) -> None:
         """Write one file, atomically. A file that is not a model is never replaced."""

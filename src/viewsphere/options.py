@@ -4,34 +4,21 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from viewsphere.errors import ViewsphereError
 from viewsphere.geometry.camera import Box, Camera
+from viewsphere.imaging.loading import as_box, as_camera
 from viewsphere.imaging.picture import Picture
 from viewsphere.sources.views import Shot
 
 
 def parse_box(value: Any) -> Box | None:
     """From four numbers, or the text "x,y,w,h"."""
-    if value is None:
-        return None
-    numbers = _numbers(value)
-    if numbers.shape != (4,) or numbers[2:].min() <= 0:
-        raise ViewsphereError(f"A box is x,y,width,height, with a size above 0, not {value!r}.")
-    return Box(*numbers.tolist())
+    return None if value is None else as_box(_split(value))
 
 
 def parse_camera(value: Any) -> Camera | None:
     """From four numbers, the text "fx,fy,cx,cy", or a 3 x 3 matrix of intrinsics."""
-    if value is None:
-        return None
-    numbers = _numbers(value)
-    if numbers.shape == (3, 3) and numbers[2].tolist() == [0, 0, 1]:
-        numbers = numbers[[0, 1, 0, 1], [0, 1, 2, 2]]
-    if numbers.shape != (4,) or numbers[:2].min() <= 0:
-        raise ViewsphereError(f"A camera is fx,fy,cx,cy in pixels, with fx and fy above 0, not {value!r}.")
-    return Camera(*numbers.tolist())
+    return None if value is None else as_camera(_split(value))
 
 
 def as_shot(image: Any, mask: Any = None, box: Box | None = None, camera: Camera | None = None) -> Shot:
@@ -64,10 +51,5 @@ def anchored(shot: Shot) -> Shot:
     return replace(shot, image=absolute(shot.image), mask=absolute(shot.mask))
 
 
-def _numbers(value: Any) -> np.ndarray:
-    """Finite numbers, or none at all."""
-    try:
-        numbers = np.asarray(value.split(",") if isinstance(value, str) else value, dtype=float)
-    except (TypeError, ValueError):
-        return np.empty(0)
-    return numbers if np.isfinite(numbers).all() else np.empty(0)
+def _split(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value

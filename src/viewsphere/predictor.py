@@ -24,8 +24,6 @@ class Predictor:
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:
             raise ViewsphereError(f"The least confidence is a number from 0 to 1, not {self.min_confidence}.")
-        if self.query.object is not None:
-            self.catalogue.require(self.query.object)
 
     def inspect(self, shot: Shot) -> Findings:
         """At least one finding. A bad picture gives a prediction with `error` set."""

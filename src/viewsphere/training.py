@@ -6,11 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from viewsphere.catalogue import Catalogue, find_method, listed
+from viewsphere.catalogue import Catalogue, find_method, find_name
 from viewsphere.errors import BadViewsError, ViewsphereError
-from viewsphere.geometry.camera import ObjectFrame
 from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.imaging.picture import Picture
 from viewsphere.methods.base import Entry
@@ -76,8 +73,7 @@ def forget(catalogue: Catalogue, names: Iterable[str]) -> Catalogue:
     """The catalogue without some of its objects."""
     entries = dict(catalogue.entries)
     for name in names:
-        catalogue.require(name)
-        entries.pop(name, None)
+        entries.pop(catalogue.find(name), None)
     if not entries:
         raise ViewsphereError("That would remove every object. A model needs at least one.")
     with single_threaded():
@@ -106,58 +102,20 @@ def _fit(method: str, background: Picture | None, lesson: _Lesson) -> Entry | li
 
 
 def _lessons(collection: Collection, entries: Mapping[str, Entry], symmetry: Symmetries) -> list[_Lesson]:
+    # More views of a known object must have their angles in the frame that it was trained in.
+    merged = Collection(facts={name: entry.facts for name, entry in entries.items()})
+    merged.extend(collection)
     grouped: dict[str, list[View]] = {}
-    for view in collection.views:
+    for view in merged.views:
         grouped.setdefault(view.object, []).append(view)
     if not isinstance(symmetry, Mapping):
         symmetry = {} if symmetry is None else dict.fromkeys(grouped, symmetry)
-    orders = {str(name): Symmetry.parse(order) for name, order in symmetry.items()}
-    if strangers := [name for name in orders if name not in grouped]:
-        message = (
-            f"A symmetry is declared for {listed(strangers)}, but the views show {listed(list(grouped))}."
-        )
-        raise BadViewsError([*collection.problems, message])
-    lessons = []
-    for name, views in grouped.items():
-        lesson = _Lesson(name, views, collection.facts[name], entries.get(name))
-        if lesson.known is not None:
-            lesson = _continued(lesson, lesson.known.facts)
-        if name in orders:
-            declared = replace(lesson.facts.symmetry, fold=orders[name].fold)
-            lesson = lesson._replace(facts=replace(lesson.facts, symmetry=declared))
-        lessons.append(lesson)
-    return lessons
-
-
-def _continued(lesson: _Lesson, old: Facts) -> _Lesson:
-    """More views of a known object, with their angles in the frame that it was trained in."""
-    new = lesson.facts
-    plain = old.symmetry.fold == 1 and old.symmetry.others is None
-    facts = replace(
-        old, symmetry=new.symmetry if plain else old.symmetry, rendered=old.rendered or new.rendered
-    )
-    # Bare angles, as in a table, name no frame of their own: they are taken to be in the other's.
-    if _same(new.frame, old.frame) or _same(new.frame, ObjectFrame()):
-        return lesson._replace(facts=facts)
-    if _same(old.frame, ObjectFrame()):
-        return lesson._replace(facts=replace(facts, frame=new.frame))
-    if new.rendered or not np.allclose(new.frame.axes, old.frame.axes):
-        raise ViewsphereError(
-            f"The new views of {lesson.name!r} are in another frame than those it was trained on. "
-            "Train it again from one source, or remove it and then add it."
-        )
-    return lesson._replace(views=[_moved(view, new.frame, old.frame) for view in lesson.views], facts=facts)
-
-
-def _same(first: ObjectFrame, second: ObjectFrame) -> bool:
-    return np.allclose(first.centre, second.centre) and np.allclose(first.axes, second.axes)
-
-
-def _moved(view: View, source: ObjectFrame, target: ObjectFrame) -> View:
-    """The same camera, described about another centre."""
-    if view.pose is None or view.position is None:
-        return view
-    distance = float(np.linalg.norm(view.position))
-    rotation, translation = source.transform(view.pose, view.position / distance, distance)
-    pose, position = target.view(rotation, np.asarray(translation))
-    return replace(view, pose=pose, position=position)
+    for typed, order in symmetry.items():
+        try:
+            name = find_name(typed, grouped, "Cannot declare a symmetry: the views show")
+            declared = replace(merged.facts[name].symmetry, fold=Symmetry.parse(order).fold)
+        except ViewsphereError as error:
+            # The object may be missing only because none of its rows could be read.
+            raise BadViewsError([*collection.problems, str(error)]) from error
+        merged.facts[name] = replace(merged.facts[name], symmetry=declared)
+    return [_Lesson(name, views, merged.facts[name], entries.get(name)) for name, views in grouped.items()]

@@ -35,7 +35,7 @@ class Workers:
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], *, seconds_each: float = 0.0
-    ) -> Iterator[Result]:
+    ) -> Generator[Result, None, None]:
         """Lazily and in order, `work(item)` for each item. `work` must be picklable.
 
         Items are done here, one by one, until it is clear that workers would be faster. So a short input

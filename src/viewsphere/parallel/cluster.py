@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from viewsphere.errors import ViewsphereError, import_extra
 from viewsphere.parallel.chunks import Outcome, Pool, run_chunk
@@ -76,4 +76,4 @@ def _connect(address: str) -> "distributed.Client":
 
 def _run(name: str, chunk: list[bytes]) -> Outcome:
     with single_threaded():
-        return run_chunk(distributed.get_worker().plugins[name].work, chunk)
+        return run_chunk(cast(_Work, distributed.get_worker().plugins[name]).work, chunk)

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 from viewsphere.errors import ViewsphereError
@@ -23,7 +22,7 @@ def process_pool(work: Callable[[Any], Any], count: int, *, fork: bool) -> Itera
     """`count` workers that end with the block, or with this process."""
     try:
         with (_forked if fork else _spawned)(work, count) as executor:
-            yield Pool(partial(executor.submit, _run), lambda: count, CHUNK_SECONDS)
+            yield Pool(lambda chunk: executor.submit(_run, chunk), lambda: count, CHUNK_SECONDS)
     except BrokenExecutor as error:
         raise ViewsphereError("A worker process died, perhaps for lack of memory. Try fewer jobs.") from error
 

@@ -98,5 +98,5 @@ def _checksum(text: str, arrays: Mapping[str, np.ndarray]) -> int:
     for key, array in sorted(arrays.items()):
         total = zlib.crc32(f"{key} {array.dtype.str} {array.shape}".encode(), total)
         # zlib takes an empty array's null pointer as a request to start again.
-        total = zlib.crc32(array, total) if array.size else total
+        total = zlib.crc32(array.data, total) if array.size else total
     return total

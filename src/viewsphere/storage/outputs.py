@@ -29,14 +29,25 @@ def check_output(path: Path, kind: str, is_ours: Callable[[bytes], bool]) -> Non
             raise ViewsphereError(f"{path} is a folder. Give a file name for the {kind}.")
         if not is_replaceable(path, is_ours):
             raise ViewsphereError(f"{path} exists and is not a viewsphere {kind}. Choose another name.")
-        folder = next(parent for parent in _real(path).parents if parent.exists())
-        if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-            raise ViewsphereError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
+    check_folder(_real(path).parent)
+
+
+def check_folder(path: Path) -> None:
+    """Raise unless files can be written in this folder, once it has been made."""
+    with reporting_failure(path):
+        there = next(folder for folder in (_real(path), *_real(path).parents) if folder.exists())
+    if not there.is_dir():
+        raise ViewsphereError(f"Cannot write in {path}: {there} is a file, not a folder.")
+    if not os.access(there, os.W_OK | os.X_OK):
+        raise ViewsphereError(f"Cannot write in {path}: permission denied.")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary file, which takes the place of `path` only if the block ends well."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Give a temporary file, which takes the place of `path` only if the block ends well.
+
+    If `durable`, a power cut also leaves either the old file or the new, at the cost of waiting for the disk.
+    """
     with reporting_failure(path):
         target = _real(path)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -45,8 +56,9 @@ def replacing(path: Path) -> Iterator[Path]:
         try:
             mode = (target if target.exists() else temporary).stat().st_mode
             yield temporary
-            with temporary.open("r+b") as file:
-                os.fsync(file.fileno())
+            if durable:
+                with temporary.open("r+b") as file:
+                    os.fsync(file.fileno())
             temporary.chmod(mode)
             temporary.replace(target)
         finally:
