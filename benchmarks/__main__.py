@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from pathlib import Path
 from types import ModuleType
 
 from benchmarks.data import MissingDataError
-from benchmarks.suite import SUITES, Row, Run, markdown, replace_block
+from benchmarks.suite import SUITES, Row, Run, Target, markdown, replace_block
+from viewsphere.errors import ViewsphereError
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -31,10 +33,15 @@ def measure(name: str, suite: ModuleType, cases: list[str], run: Run) -> Iterato
     """A suite's results, echoed to standard error as they come, since a suite takes minutes."""
     for case in cases:
         started = time.perf_counter()
-        for result in suite.CASES[case](run):
-            if isinstance(result, Row):
-                print("  " + " | ".join(filter(None, result.cells().values())), file=sys.stderr)
-            yield result
+        try:
+            for result in suite.CASES[case](run):
+                if isinstance(result, Row):
+                    print("  " + " | ".join(filter(None, result.cells().values())), file=sys.stderr)
+                yield result
+        except (RuntimeError, ViewsphereError) as error:
+            # The product refused or failed. That is a miss, and no reason to lose the other cases.
+            print(error, file=sys.stderr)
+            yield Row(f"{name}:{case} failed", math.nan, target=Target("a result"))
         print(f"{name}:{case} took {time.perf_counter() - started:.0f} s", file=sys.stderr)
 
 

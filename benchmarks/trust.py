@@ -110,7 +110,7 @@ def _suspected(model: "viewsphere.Model", training: Pictures) -> np.ndarray:
     for name, entry in model.entries.items():
         messages = model.info()["objects"][name]["suspects"]
         flags[training.objects == name] = [
-            any(re.match(rf"{re.escape(view)}\b", message) for message in messages)
+            any(re.match(rf"{re.escape(view)}(?!\d)", message) for message in messages)
             for view in entry.gallery.names
         ]
     return flags
