@@ -1,7 +1,9 @@
 """One test view beside the model's answer to it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from viewsphere.sources.views import Facts, View
 
 #: How many mistakes of each kind are kept with their crops.
 KEPT = 12
+#: Of the wrong names, only this many of one pair, lest a single look-alike hide all the others.
+KEPT_OF_A_PAIR = 3
 
 
 @dataclass(slots=True, eq=False)
@@ -88,11 +92,19 @@ class Mistakes:
             for case in cases
             if case.known and not case.misnamed and (case.answer is None or case.confidence < 0.99)
         )
-        self.misnamed = sorted(misnamed, key=lambda case: -case.confidence)[:KEPT]
+        self.misnamed = list(islice(_varied(sorted(misnamed, key=lambda case: -case.confidence)), KEPT))
         self.misposed = sorted(misposed, key=lambda case: -(case.error or 0.0))[:KEPT]
         self.doubted = sorted(doubted, key=lambda case: case.confidence)[:KEPT]
         for case in cases.keys() - {*self.misnamed, *self.misposed, *self.doubted}:
             case.sighting = None
+
+
+def _varied(cases: Iterable[Case]) -> Iterator[Case]:
+    seen: Counter[tuple[str, str | None]] = Counter()
+    for case in cases:
+        seen[case.label, case.answer] += 1
+        if seen[case.label, case.answer] <= KEPT_OF_A_PAIR:
+            yield case
 
 
 def measure_poses(group: Sequence[tuple[Case, Prediction]], entry: Entry, source: Facts) -> None:

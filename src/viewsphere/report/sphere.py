@@ -74,9 +74,9 @@ def _disc(
         return RADIUS * np.sin(np.radians(90 - sign * elevation) / 2) / np.sin(np.radians(90 - rim) / 2)
 
     points, posed = on_circle(tests[:, 0], radius(tests[:, 1])), ~np.isnan(errors)
-    pitch = 12.0
+    pitch = 14.0
     dots, means = _pool(points[posed], errors[posed], pitch)
-    if len(dots) > 0.7 * np.pi * (RADIUS / pitch) ** 2:
+    if len(dots) > 0.9 * np.pi * (RADIUS / pitch) ** 2:
         # Nearly every cell is filled, and an even lattice reads better than the views' own scatter.
         dots = _snap(dots, pitch)
     grades = scale.grade(means)
@@ -134,7 +134,7 @@ def _distinct(points: np.ndarray) -> np.ndarray:
 
 
 def _training_size(count: int) -> float:
-    return float(np.clip(45 / np.sqrt(count + 1), 2, 5))
+    return float(np.clip(40 / np.sqrt(count + 1), 2, 7))
 
 
 def _dots(points: np.ndarray) -> str:
