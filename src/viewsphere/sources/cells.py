@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator
 from viewsphere.errors import ViewsphereError
 from viewsphere.imaging.files import read_bytes
 from viewsphere.sources.paths import suffix
-from viewsphere.sources.text import read_text
+from viewsphere.sources.text import MAX_TEXT_BYTES, read_text
 
 TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm"))
-MAX_TABLE_BYTES = 200_000_000
 
 #: A row's number as the user's editor shows it, and its cells. Only a workbook has cells that are floats.
 Row = tuple[int, list[str | float]]
@@ -29,8 +28,8 @@ def readings(path: str) -> list[Iterator[Row]]:
     if suffix(path) in (".xlsx", ".xlsm"):
         from viewsphere.sources.workbook import sheets
 
-        return sheets(read_bytes(path, MAX_TABLE_BYTES))
-    text = read_text(path, MAX_TABLE_BYTES)
+        return sheets(read_bytes(path, MAX_TEXT_BYTES))
+    text = read_text(path)
     return [_rows(text, delimiter) for delimiter in ",;\t|"]
 
 

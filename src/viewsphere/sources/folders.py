@@ -1,15 +1,12 @@
 """Folders of pictures whose labels are in the names."""
 
 import re
-from collections.abc import Iterable
 
-from viewsphere.errors import ViewsphereError
 from viewsphere.geometry.poses import Pose
 from viewsphere.sources.labels import checked_pose, listed
-from viewsphere.sources.paths import stem
+from viewsphere.sources.paths import Masked, stem
 from viewsphere.sources.views import Collection, Shot, View
 
-_Pictures = Iterable[tuple[str, str | None]]
 _COIL = re.compile(r"(obj\d+)__(\d+)", re.IGNORECASE)
 _VALUE = r"([+-]?\d+(?:[.,]\d+)?)"
 _ANGLES = [
@@ -27,7 +24,7 @@ def has_angles(path: str) -> bool:
     return is_coil(path) or _angles(stem(path))[0] is not None
 
 
-def read_coil(pictures: _Pictures) -> Collection:
+def read_coil(pictures: list[Masked]) -> Collection:
     """Columbia's turntable sets: `obj<N>__<degrees>.png`."""
     collection, others = Collection(), []
     for path, mask in pictures:
@@ -42,17 +39,15 @@ def read_coil(pictures: _Pictures) -> Collection:
     return collection
 
 
-def read_object(name: str, pictures: _Pictures) -> Collection:
+def read_object(name: str, pictures: list[Masked]) -> Collection:
     """One object's pictures, with or without angles such as `az030_el15` in their names."""
     collection, azimuths = Collection(), []
     for path, mask in pictures:
         angles = _angles(stem(path))
         azimuths.append(angles[0])
-        try:
+        with collection.noting(path):
             pose = checked_pose(*(float(angle.replace(",", ".")) if angle else None for angle in angles))
             collection.add(View(Shot(path, name=path, mask=mask), name, pose))
-        except ViewsphereError as error:
-            collection.problems.append(f"{path}: {error}")
     if len(azimuths) > 2 and all(azimuth and azimuth.startswith("-") for azimuth in azimuths):
         collection.notes.append(
             f"every azimuth of {name} was read as negative; if the hyphen is no minus, write az_030"

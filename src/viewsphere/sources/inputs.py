@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from viewsphere.errors import ViewsphereError
 from viewsphere.imaging.files import FilePath
 from viewsphere.imaging.video import VIDEO_SUFFIXES, read_frames
+from viewsphere.sources.bop import find_scenes, is_scene_file, scene_shots
 from viewsphere.sources.cells import TABLE_SUFFIXES
 from viewsphere.sources.paths import suffix, walk_pictures
 from viewsphere.sources.table import Table
@@ -17,8 +18,8 @@ def read_inputs(paths: Iterable[FilePath]) -> Iterator[Shot]:
 
     An input that cannot be listed gives one shot whose `load` raises the cause.
     """
-    for path in map(os.fspath, paths):
-        empty = True
+    for given in paths:
+        path, empty = os.fspath(given), True
         try:
             for shot in _shots(path):
                 empty = False
@@ -31,7 +32,11 @@ def read_inputs(paths: Iterable[FilePath]) -> Iterator[Shot]:
 
 def _shots(path: str) -> Iterable[Shot]:
     if os.path.isdir(path):
+        if scenes := find_scenes(path):
+            return (shot for scene in scenes for shot in scene_shots(scene))
         return (Shot(picture, name=picture, mask=mask) for picture, mask in walk_pictures(path))
+    if is_scene_file(path):
+        return _shots(os.path.dirname(path) or ".")
     if suffix(path) in TABLE_SUFFIXES:
         return Table(path).shots()
     if suffix(path) in VIDEO_SUFFIXES:

@@ -12,7 +12,10 @@ from viewsphere.sources.labels import object_name
 
 #: Hidden files, Office's locks, and what archivers, NAS boxes and Windows leave among photos.
 _STRAYS = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
-_MASK_STEM = re.compile(r"(.+)[._-]mask", re.IGNORECASE)
+_MASK_ENDING = re.compile(r"[._-]mask$", re.IGNORECASE)
+
+#: A picture's path, and its mask's.
+Masked = tuple[str, str | None]
 
 
 def suffix(path: str | Path) -> str:
@@ -46,28 +49,44 @@ def listing(folder: str | Path) -> tuple[list[str], list[str]]:
         raise ViewsphereError(f"the folder {folder} cannot be read: {error.strerror}") from None
 
 
-def pictures_among(files: list[str]) -> list[tuple[str, str | None]]:
-    """Each picture of one folder with its mask: `a.mask.png` or `a_mask.png` belongs to `a.jpg`."""
-    stems = {path: os.path.splitext(path)[0] for path in files if suffix(path) in PICTURE_SUFFIXES}
+def picture_files(folder: str | Path) -> list[str]:
+    return [path for path in listing(folder)[0] if suffix(path) in PICTURE_SUFFIXES]
+
+
+def own_pictures(folder: str | Path) -> tuple[list[Masked], list[str]]:
+    """A folder's pictures with their masks, and the folders inside it that hold something else.
+
+    The mask of `a.jpg` is `a.mask.png`, `a_mask.png` or `masks/a.png`. Beside `masks`, the pictures may
+    be in `images`.
+    """
+    files, folders = listing(folder)
+    pictures = [path for path in files if suffix(path) in PICTURE_SUFFIXES]
+    inner = {os.path.basename(path).lower(): path for path in folders}
+    masks = {}
+    if "masks" in inner:
+        beside = pictures or (picture_files(inner["images"]) if "images" in inner else [])
+        masks = {_MASK_ENDING.sub("", stem(path)): path for path in picture_files(inner["masks"])}
+        if any(stem(path) in masks for path in beside):
+            used = (inner["masks"], None if pictures else inner["images"])
+            pictures, folders = beside, [path for path in folders if path not in used]
+    stems = {path: stem(path) for path in pictures}
     known = set(stems.values())
-    masks = {
-        match[1]: path
-        for path, name in stems.items()
-        if (match := _MASK_STEM.fullmatch(name)) and match[1] in known
-    }
+    for path, name in stems.items():
+        if (owner := _MASK_ENDING.sub("", name)) != name and owner in known:
+            masks[owner] = path
     taken = set(masks.values())
-    return [(path, masks.get(name)) for path, name in stems.items() if path not in taken]
+    return [(path, masks.get(name)) for path, name in stems.items() if path not in taken], folders
 
 
-def walk_pictures(folder: str | Path) -> Iterator[tuple[str, str | None]]:
+def walk_pictures(folder: str | Path) -> Iterator[Masked]:
     """The pictures and masks in and below a folder. A folder that links lead back to is read once."""
     waiting, seen = [os.fspath(folder)], set()
     while waiting:
         current = waiting.pop()
         if (real := os.path.realpath(current)) not in seen:
             seen.add(real)
-            files, folders = listing(current)
-            yield from pictures_among(files)
+            pictures, folders = own_pictures(current)
+            yield from pictures
             waiting += reversed(folders)
 
 

@@ -12,7 +12,7 @@ from viewsphere.imaging.files import file_size
 from viewsphere.imaging.loading import as_box
 from viewsphere.sources.cells import Numbers, as_text
 from viewsphere.sources.header import ANGLES, BOX, CORNERS, open_table
-from viewsphere.sources.labels import checked_pose, object_name
+from viewsphere.sources.labels import checked_pose, listed, object_name
 from viewsphere.sources.paths import Finder, folder_name
 from viewsphere.sources.views import Collection, Shot, View
 
@@ -61,9 +61,18 @@ class Table:
             collection.problems += [f"{place}: {cause}" for cause in faults]
             if view:
                 collection.add(view)
+        collection.notes += self._gaps()
         if "object" not in self._header.columns:
             collection.unnamed = set(collection.facts)
         return collection
+
+    def _gaps(self) -> Iterator[str]:
+        """An empty cell among filled ones may have meant "as above", as merged cells do."""
+        posed = [(number, cells) for number, cells, _ in self._rows if as_text(cells.get("azimuth", ""))]
+        for column in ("elevation", "roll"):
+            empty = [str(number) for number, cells in posed if not as_text(cells.get(column, ""))]
+            if 0 < len(empty) < len(posed):
+                yield f"{self._path}: an empty {column} was read as 0, in row {listed(empty)}"
 
     def _view(self, place: str, cells: _Cells, fault: str | None, faults: list[str]) -> View | None:
         """Each of the row's faults goes in `faults`, so that mending one does not uncover the next."""

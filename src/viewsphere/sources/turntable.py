@@ -6,8 +6,8 @@ import cv2
 
 from viewsphere.errors import ViewsphereError
 from viewsphere.imaging.video import read_frames
-from viewsphere.sources.labels import checked_pose, object_name
-from viewsphere.sources.paths import stem
+from viewsphere.sources.labels import checked_pose
+from viewsphere.sources.paths import Masked
 from viewsphere.sources.views import Collection, Shot, View
 
 #: A longer video is thinned evenly: views under a degree apart add time and memory, and nothing else.
@@ -24,11 +24,11 @@ class Turntable:
     reverse: bool = False
     elevation: float = 0.0
 
-    def read_photos(self, name: str, pictures: list[tuple[str, str | None]]) -> Collection:
+    def read_photos(self, name: str, pictures: list[Masked]) -> Collection:
         shots = [Shot(path, name=path, mask=mask) for path, mask in pictures]
         return self._collect(name, shots, [index / len(shots) for index in range(len(shots))])
 
-    def read_video(self, path: str) -> Collection:
+    def read_video(self, name: str, path: str) -> Collection:
         shots, stride = [], 1
         for frame in read_frames(path):
             if frame.number % stride == 0:
@@ -42,7 +42,7 @@ class Turntable:
             raise ViewsphereError("has only one frame, which is not a turn")
         # The table turns evenly in time, even where the frames are not even. It ends a frame after the last.
         duration = frame.time * (frame.number + 1) / frame.number
-        return self._collect(object_name(stem(path)), shots, [(shot.time or 0) / duration for shot in shots])
+        return self._collect(name, shots, [(shot.time or 0) / duration for shot in shots])
 
     def _collect(self, name: str, shots: list[Shot], shares: list[float]) -> Collection:
         collection, turn = Collection(), -360 if self.reverse else 360

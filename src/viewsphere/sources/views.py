@@ -1,6 +1,8 @@
 """What every reader gives: pictures that load on demand, and their labels."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -116,6 +118,14 @@ class Collection:
         self.views.append(view)
         if view.object not in self.facts:
             self.facts[view.object] = facts or Facts()
+
+    @contextmanager
+    def noting(self, place: str) -> Iterator[None]:
+        """Record a fault inside as a problem at this place, and carry on after the block."""
+        try:
+            yield
+        except ViewsphereError as error:
+            self.problems.append(f"{place}: {error}")
 
     def extend(self, other: "Collection") -> None:
         """Take in another source, with its poses restated in the frames that the objects already have."""
