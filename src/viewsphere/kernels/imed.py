@@ -7,6 +7,7 @@ Euclidean distance. Float64 pictures are worked on in float64, and all others in
 
 import math
 from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,16 +23,20 @@ MAX_SIDE = 8192
 _GROUP_VALUES = 1 << 16
 
 
+def check_axis(length: int, sigma: float) -> None:
+    if not isinstance(sigma, Real) or not 0 <= sigma < math.inf:
+        raise ViewsphereError(f"sigma must be a number of pixels, 0 or more, not {sigma!r}.")
+    if length > MAX_SIDE:
+        raise ViewsphereError(f"IMED takes sides of up to {MAX_SIDE} values, not {length}.")
+
+
 def axis_metric(length: int, sigma: float) -> np.ndarray:
     """One axis's Kronecker factor of the metric (eq. 6).
 
     It carries the square root of eq. 4's constant, so that two factors give eq. 4. As printed, eq. 6 would
     give that constant squared.
     """
-    if not 0 <= sigma < math.inf:
-        raise ViewsphereError(f"sigma must be a number of pixels, 0 or more, not {sigma!r}.")
-    if length > MAX_SIDE:
-        raise ViewsphereError(f"IMED takes sides of up to {MAX_SIDE} values, not {length}.")
+    check_axis(length, sigma)
     if sigma == 0:
         return np.eye(length)
     offsets = np.subtract.outer(np.arange(length), np.arange(length)) / sigma

@@ -8,8 +8,9 @@ import numpy as np
 
 from viewsphere.kernels.gram import batches, squared_distances
 from viewsphere.kernels.kpca import Subspace
+from viewsphere.kernels.preimage import preimages
 
-NEIGHBOUR_COUNTS = (2, 3, 4, 6, 9, 13, 20, 30)
+NEIGHBOUR_COUNTS = (2, 4, 8, 16, 32)
 #: What is added to the diagonal of a neighbourhood's Gram matrix, as a share of that diagonal's mean.
 RIDGE = 1e-3
 #: The neighbour count is chosen on at most this many left-out rows.
@@ -98,15 +99,33 @@ def trial_rows(count: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(count)[:MOST_TRIALS]
 
 
-def choose_neighbours(inputs: Subspace, outputs: Subspace, loss: Loss) -> Trial:
-    """The map whose neighbour count has the least leave-one-out loss."""
+def choose_map(
+    inputs: Subspace,
+    outputs: Sequence[Subspace],
+    loss: Loss,
+    *,
+    counts: Sequence[int] = NEIGHBOUR_COUNTS,
+    trials: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Trial:
+    """The output subspace and neighbour count with the least leave-one-out loss.
+
+    Camera positions come back exactly under many gammas, so the pre-image cost leaves that choice open. Yet
+    it matters: under a narrow kernel the pre-image picks one side, where a wide one averages two look-alikes.
+    `trials` holds the indices of the rows to leave out, and rows to ask about in their place.
+    """
     scores = inputs.axes.scores()
     if len(scores) == 1:
-        return Trial(SubspaceMap(inputs, outputs, 1), np.empty(0), np.empty(0))
-    left = trial_rows(len(scores))
-    counts = [count for count in NEIGHBOUR_COUNTS if count < len(scores)] or [2]
-    trials = []
-    for count, found in zip(counts, reconstruct(scores[left], scores, counts, left), strict=True):
-        mapping = SubspaceMap(inputs, outputs, count)
-        trials.append(Trial(mapping, loss(mapping.carry(found), left), found.residuals))
-    return min(trials, key=lambda trial: trial.errors.mean())
+        return Trial(SubspaceMap(inputs, outputs[0], 1), np.empty(0), np.empty(0))
+    left = trial_rows(len(scores)) if trials is None else trials[0]
+    counts = [count for count in counts if count < len(scores)] or counts[:1]
+    found = reconstruct(scores[left] if trials is None else inputs.project(trials[1]), scores, counts, left)
+    results = []
+    for subspace in outputs:
+        blends = np.concatenate([each.blend(subspace.axes.scores()) for each in found])
+        estimates = preimages(subspace.samples, subspace.axes.expand(blends), restarts=1, tolerance=1e-3)
+        errors = loss(estimates, np.tile(left, len(counts))).reshape(len(counts), -1)
+        best = errors.mean(axis=1).argmin()
+        results.append(
+            Trial(SubspaceMap(inputs, subspace, counts[best]), errors[best], found[best].residuals)
+        )
+    return min(results, key=lambda trial: trial.errors.mean())

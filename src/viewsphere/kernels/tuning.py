@@ -13,14 +13,17 @@ GAMMA_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
 FOLDS = 5
 #: Larger sets are tuned on a random part of this size.
 MOST_ROWS = 300
-#: Costs closer than this share of the rows' variance are equal, and then fewer components win.
-_TIE = 1e-6
+#: As shares of the rows' variance: costs that are equal, and costs too close to rule a gamma out.
+_TIE, _CLOSE = 1e-8, 1e-2
 
 
 class Setting(NamedTuple):
     gamma: float
     #: None for all of them.
     components: int | float | None
+
+    def fit(self, rows: np.ndarray) -> Subspace:
+        return fit_subspace(rows, Kernel("rbf", self.gamma), self.components)
 
 
 def tune_subspace(
@@ -29,15 +32,16 @@ def tune_subspace(
     gamma: float | None = None,
     components: int | float | None = None,
     noisy: np.ndarray | None = None,
-) -> Setting:
+) -> list[Setting]:
     """The RBF kernel PCA under which held-out rows (n, d) come back best from their projections.
 
+    After it come the other gammas that do nearly as well, each with its best number of components.
     A `gamma` or `components` that is given stays fixed. With `noisy`, a corrupted copy of each row, it is
     those copies that must come back as the clean rows, which tunes for de-noising.
     """
     gammas = [factor * spread_gamma(rows) for factor in GAMMA_FACTORS] if gamma is None else [gamma]
     if len(rows) < 3 or (gamma is not None and components is not None):
-        return Setting(gammas[len(gammas) // 2], components)
+        return [Setting(gammas[0], components)]
     chosen = np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]
     if noisy is None:
         clean = inputs = _compact(rows[chosen])
@@ -47,18 +51,19 @@ def tune_subspace(
     if components is None:
         counts = [count for count in (2, 4, 8, 16, 32, 64, 128) if count < 0.7 * len(clean)]
         counts.append(None)
-    costs = np.array([_costs(clean, inputs, Kernel("rbf", each), counts) for each in gammas]).T
-    good = costs <= costs.min() + _TIE * clean.var(axis=0).sum()
-    size, width = np.argwhere(good)[0]
-    return Setting(gammas[width], counts[size])
-
-
-def fit_tuned(
-    rows: np.ndarray, gamma: float | None = None, components: int | float | None = None
-) -> Subspace:
-    """An RBF kernel PCA with whatever is not given chosen by `tune_subspace`."""
-    setting = tune_subspace(rows, gamma=gamma, components=components)
-    return fit_subspace(rows, Kernel("rbf", setting.gamma), setting.components)
+    variance, tried = clean.var(axis=0).sum(), []
+    for each in gammas:
+        tried.append(_costs(clean, inputs, Kernel("rbf", each), counts))
+        # Once the cost has clearly turned upwards, narrower kernels only get worse, and slower to invert.
+        if tried[-1].min() > np.min(tried) + _CLOSE * variance:
+            break
+    costs = np.array(tried)
+    least = costs.min(axis=1)
+    fewest = (costs <= least[:, None] + _TIE * variance).argmax(axis=1)
+    order = np.argsort(least, kind="stable")
+    return [
+        Setting(gammas[i], counts[fewest[i]]) for i in order if least[i] <= least.min() + _CLOSE * variance
+    ]
 
 
 def _compact(rows: np.ndarray) -> np.ndarray:

@@ -9,23 +9,20 @@ import numpy as np
 from viewsphere.geometry.poses import direction_angles, directions, rotation_poses, rotations
 from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.kernels import imed
-from viewsphere.kernels.subspace import (
-    NEIGHBOUR_COUNTS,
-    Loss,
-    Neighbourhoods,
-    SubspaceMap,
-    choose_neighbours,
-    reconstruct,
-    trial_rows,
-)
-from viewsphere.kernels.tuning import fit_tuned
+from viewsphere.kernels.gram import spread_gamma, squared_norms
+from viewsphere.kernels.subspace import Neighbourhoods, SubspaceMap, Trial, choose_map, trial_rows
+from viewsphere.kernels.tuning import GAMMA_FACTORS, Setting, tune_subspace
 
 #: The sigmas tried, as shares of the picture's side.
-SIGMAS = (0.02, 0.035, 0.06, 0.09, 0.13, 0.18)
+SIGMAS = (0.03, 0.05, 0.08, 0.12, 0.18)
 #: Frequencies that the blur leaves with less of their amplitude than this are dropped.
 TOLERANCE = 0.05
 #: How often the true direction should lie within the radius.
 COVERAGE = 0.9
+#: The radius grows as this power of the distance between a picture and its neighbours' weighted sum.
+POWER = 0.6
+#: The standard deviation of the noise on the copies that help to choose the settings, in grey levels.
+NOISE = 25.0
 
 
 class Estimates(NamedTuple):
@@ -48,7 +45,7 @@ class PoseModel:
     poses: np.ndarray
     #: The mean leave-one-out error, or None with a single view.
     error: float | None
-    #: Degrees of radius for each unit of distance between a picture and its neighbours' weighted sum.
+    #: The radius, in degrees, at a distance of 1; see `POWER`.
     doubt: float
 
     def estimate(self, pictures: np.ndarray) -> Estimates:
@@ -56,7 +53,7 @@ class PoseModel:
         found = self.map.place(_describe(pictures, self.basis))
         angles = _angles(self.map.carry(found), self.poses, self.symmetry)
         rolls = np.angle(found.blend(np.exp(1j * np.radians(self.poses[:, 2:]))), deg=True)
-        radii = np.full(len(angles), 180.0) if self.error is None else self.doubt * found.residuals
+        radii = np.full(len(angles), 180.0) if self.error is None else self.doubt * found.residuals**POWER
         return Estimates(np.column_stack([angles, rolls]), np.clip(radii, 0.1, 180.0), found)
 
 
@@ -71,27 +68,33 @@ def fit_pose(
         angles = np.pad(_angles(estimates, poses, symmetry), ((0, 0), (0, 1)))
         return symmetry.pose_error(poses[left_out], angles)
 
-    side = pictures.shape[1]
-    sigma = _choose_sigma(pictures, positions, [share * side for share in sigmas], loss)
-    basis = _basis(side, sigma)
-    trial = choose_neighbours(fit_tuned(_describe(pictures, basis)), fit_tuned(positions), loss)
-    if not len(trial.errors):
-        return PoseModel(sigma, basis, trial.map, symmetry, poses, None, 0.0)
-    doubt = np.quantile(trial.errors / np.maximum(trial.residuals, 1e-9), COVERAGE)
-    return PoseModel(sigma, basis, trial.map, symmetry, poses, float(trial.errors.mean()), float(doubt))
+    side, left = pictures.shape[1], trial_rows(len(pictures))
+    # On clean views alone the widest blur often wins, and it is the first to fail under noise.
+    stand_ins = np.concatenate([pictures[left], _noisy(pictures[left])])
+    outputs = [setting.fit(positions) for setting in tune_subspace(positions)]
+
+    def attempt(sigma: float, *, tuned: bool) -> Trial:
+        basis = _basis(side, sigma)
+        rows = _describe(pictures, basis)
+        setting = tune_subspace(rows)[0] if tuned else Setting(GAMMA_FACTORS[1] * spread_gamma(rows), None)
+        trials = np.tile(left, 2), _describe(stand_ins, basis)
+        return choose_map(setting.fit(rows), outputs if tuned else [middling], loss, trials=trials)
+
+    middling = Setting(spread_gamma(positions), None).fit(positions)
+    sigma = side * sigmas[len(sigmas) // 2]
+    if len(sigmas) > 1 and len(pictures) > 2:
+        sigma = min((side * share for share in sigmas), key=lambda s: attempt(s, tuned=False).errors.mean())
+    mapping, errors, residuals = attempt(sigma, tuned=True)
+    if not len(errors):
+        return PoseModel(sigma, _basis(side, sigma), mapping, symmetry, poses, None, 0.0)
+    doubt = np.quantile(errors / np.maximum(residuals, 1e-9) ** POWER, COVERAGE)
+    error = errors[: len(left)].mean()
+    return PoseModel(sigma, _basis(side, sigma), mapping, symmetry, poses, float(error), float(doubt))
 
 
-def _choose_sigma(pictures: np.ndarray, positions: np.ndarray, sigmas: list[float], loss: Loss) -> float:
-    if len(sigmas) == 1 or len(pictures) < 3:
-        return sigmas[len(sigmas) // 2]
-    left = trial_rows(len(pictures))
-    errors = []
-    for sigma in sigmas:
-        basis = _basis(pictures.shape[1], sigma)
-        rows = _describe(pictures, basis).astype(float)
-        found = reconstruct(rows[left], rows, NEIGHBOUR_COUNTS, left)
-        errors.append(min(loss(each.blend(positions), left).mean() for each in found))
-    return sigmas[int(np.argmin(errors))]
+def _noisy(pictures: np.ndarray) -> np.ndarray:
+    noise = NOISE * np.random.default_rng(0).standard_normal((*pictures.shape[:3], 1), dtype=np.float32)
+    return np.clip(pictures + noise, 0, 255).astype(np.uint8)
 
 
 def _basis(side: int, sigma: float) -> np.ndarray | None:
@@ -99,8 +102,16 @@ def _basis(side: int, sigma: float) -> np.ndarray | None:
 
 
 def _describe(pictures: np.ndarray, basis: np.ndarray | None) -> np.ndarray:
-    values = pictures.astype(np.float32) if basis is None else imed.apply_factors(pictures, basis, basis)
-    return values.reshape(len(pictures), -1)
+    """The standardized pictures as rows, without their brightness and contrast.
+
+    Noise that is clipped at black lifts the one and lowers the other, and no blur undoes that.
+    """
+    stack = np.concatenate([np.ones_like(pictures[:1]), pictures])
+    values = stack.astype(np.float32) if basis is None else imed.apply_factors(stack, basis, basis)
+    flat, rows = values[0].ravel() / np.linalg.norm(values[0]), values[1:].reshape(len(pictures), -1)
+    rows -= np.outer(rows @ flat, flat)
+    rows /= np.sqrt(squared_norms(rows) + 1)[:, None]
+    return rows
 
 
 def _representatives(poses: np.ndarray, symmetry: Symmetry) -> np.ndarray:
