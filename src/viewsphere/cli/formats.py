@@ -51,7 +51,8 @@ class Columns(Writer):
             self.finish()
 
     def finish(self) -> None:
-        self._table.write(self._rows)
+        if self._rows:
+            self._table.write(self._rows)
         self._rows, self._due = [], time.monotonic() + self.GATHER_SECONDS
 
     @staticmethod

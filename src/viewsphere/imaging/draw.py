@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from viewsphere.geometry.camera import Camera
 from viewsphere.imaging.picture import Picture
 
-KNOWN_COLOUR, UNKNOWN_COLOUR = (255, 205, 50), (190, 190, 190)
+KNOWN_COLOUR, UNKNOWN_COLOUR = (255, 205, 50), (225, 225, 225)
 #: X, Y and Z are red, green and blue, as in CAD programs.
 AXIS_COLOURS = ((240, 50, 50), (40, 205, 70), (60, 130, 255))
 OUTLINE = (20, 20, 20)
@@ -36,7 +36,8 @@ def draw(picture: Picture, marks: Sequence[Mark]) -> Image.Image:
     weight = max(1, round(max(pixels.shape[:2]) / 400))
     for mark in marks:
         corner, size = np.array(mark.box[:2]) - 0.5, np.array(mark.box[2:])
-        cv2.rectangle(pixels, _point(corner), _point(corner + size), _colour(mark), weight, shift=_PLACES)
+        for colour, thickness in ((OUTLINE, weight + 2), (_colour(mark), weight)):
+            cv2.rectangle(pixels, _point(corner), _point(corner + size), colour, thickness, shift=_PLACES)
         if mark.rotation is not None:
             _draw_axes(
                 pixels, corner + size / 2, 0.45 * size.max(), mark.rotation, picture.camera, weight + 1

@@ -42,7 +42,7 @@ class Workers:
         starts none, and nor does one that arrives more slowly than it is answered. A guess at `seconds_each`
         lets a list of long tasks skip that trial.
         """
-        count = self._cores()
+        count = self.cores()
         if isinstance(items, Sized):
             count = min(count, len(items))
         stream = iter(items)
@@ -68,7 +68,8 @@ class Workers:
         with pool as running:
             yield from map_in_chunks(work, stream, running)
 
-    def _cores(self) -> int:
+    def cores(self) -> int:
+        """How many processes may work here at once."""
         processes = sys.modules.get("multiprocessing")
         if processes is not None and processes.current_process().daemon:
             return 1  # A worker of someone else's pool may have no children.

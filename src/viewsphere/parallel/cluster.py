@@ -51,6 +51,10 @@ def cluster_pool(work: Callable[[Any], Any], address: str) -> Iterator[Pool]:
                 lambda: size_at(int(time.monotonic())),
                 CHUNK_SECONDS,
             )
+        except ImportError as error:
+            raise ViewsphereError(
+                f"Install the same viewsphere on every machine of the cluster: {error}"
+            ) from error
         except (distributed.KilledWorker, CancelledError, distributed.comm.CommClosedError) as error:
             raise ViewsphereError(f"The cluster at {address} could not finish the work: {error}") from error
         finally:

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+_SCALARS = {np.dtype(code).name: np.dtype(code).type for code in "?bBhHiIqQefd"}
+
 
 def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """The JSON form of a value. Its arrays are put in `arrays`, by number."""
@@ -19,7 +21,7 @@ def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         # safetensors writes an array's memory as it lies, whatever its strides.
         arrays[key] = np.asarray(value, order="C")
         return {"array": key}
-    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+    if isinstance(value, np.generic) and value.dtype.name in _SCALARS:
         # Unlike a Python number, it decides the precision of the arithmetic that it takes part in.
         return {"scalar": [value.dtype.name, value.item()]}
     if value is None or isinstance(value, str | int | float):
@@ -46,7 +48,7 @@ def unpack(node: Any, arrays: Mapping[str, np.ndarray], classes: Mapping[str, ty
             return arrays[content]
         case "scalar":
             dtype, number = content
-            return np.dtype(str(dtype)).type(number + 0)
+            return _SCALARS[dtype](number)
         case "tuple":
             return tuple(unpack(content, arrays, classes))
         case "dict":
