@@ -16,6 +16,7 @@ SUITES = (
     "trust",
     "formats",
     "speed",
+    "serve",
 )
 _Size = TypeVar("_Size")
 

@@ -96,7 +96,7 @@ def _globe(
     places = sphere.on_circle(azimuths, sphere.RADIUS + (40 if entry else 26)).round(1).tolist()
     rims = [
         [
-            (x, y, azimuth, entry and _rim_picture(entry, Pose(azimuth, panel.rim)))
+            (x, y, azimuth, _rim_picture(entry, Pose(azimuth, panel.rim)) if entry else None)
             for (x, y), azimuth in zip(places, azimuths.tolist(), strict=True)
         ]
         for panel in panels
