@@ -14,11 +14,15 @@ _UNIT_CEILING = 4.0
 _BYTE_CEILING = 511.0
 
 
+class TooLargeError(ViewsphereError):
+    """A picture over the limit on pixels, which a server answers differently from a damaged one."""
+
+
 def check_size(width: int, height: int) -> None:
     if width < 1 or height < 1:
         raise ViewsphereError(f"has no pixels ({width} x {height})")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise ViewsphereError(
+        raise TooLargeError(
             f"is {width} x {height}, over the limit of {MAX_PIXELS // 10**6} megapixels "
             f"and {MAX_SIDE:,} pixels a side"
         )

@@ -1,10 +1,10 @@
 """The cells of a CSV, TSV or Excel file, and the numbers that people type in them."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from viewsphere.errors import ViewsphereError
 from viewsphere.imaging.files import read_bytes
@@ -16,32 +16,44 @@ TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm"))
 #: A row's number as the user's editor shows it, and its cells. Only a workbook has cells that are floats.
 Row = tuple[int, list[str | float]]
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d?([ ',.])\d{3}(?!\1)(?:[.,]\d+)?")
 _UNIT = re.compile(r"(?:°|degrees?|deg\.?|px)$")
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2010\u2011\u00ba\u02da\u2019", "----°°'")
 
 
-def readings(path: str) -> list[Iterator[Row]]:
-    """Each way to see the file as a grid: one for each sheet, or for each delimiter."""
-    if suffix(path) in (".xlsx", ".xlsm"):
+def is_workbook(path: str) -> bool:
+    return suffix(path) in (".xlsx", ".xlsm")
+
+
+def readings(path: str) -> tuple[list[Iterator[Row]], list[str]]:
+    """Each way to see the file as a grid, one for each sheet or for each delimiter; and notes."""
+    if is_workbook(path):
         from viewsphere.sources.workbook import sheets
 
-        return sheets(read_bytes(path, MAX_TEXT_BYTES))
-    text = read_text(path)
-    return [_rows(text, delimiter) for delimiter in ",;\t|"]
+        return sheets(read_bytes(path, MAX_TEXT_BYTES)), []
+    text, encoding = read_text(path)
+    certain = encoding.lower().startswith(("ascii", "utf")) or text.replace("°", "").isascii()
+    notes = [] if certain else [f"was read as {encoding}; if a name comes out wrong, save it as UTF-8"]
+    return [_rows(text, delimiter) for delimiter in ",;\t|"], notes
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = (match[0] for match in _LINE.finditer(text))
+    # The empty line at the end comes back as an empty row, unless an open quote has swallowed it.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
     line = 1
+    last: Row = (0, [])
     try:
         for cells in reader:
-            yield line, list(cells)
-            line = reader.line_num + 1
+            yield last
+            last, line = (line, list(cells)), reader.line_num + 1
     except csv.Error as error:
         raise ViewsphereError(f"row {line} cannot be read; is a quote left open? ({error})") from None
+    if last[1]:
+        raise ViewsphereError(f"row {last[0]} opens a quote that is never closed")
 
 
 def as_text(cell: str | float) -> str:
@@ -67,12 +79,13 @@ class Numbers:
         text = _plain(cell)
         if not as_text(cell):
             return None
-        if _THOUSANDS.fullmatch(text):
-            if text[-4] not in self._marks and (self._marks or pixels):
+        if _THOUSANDS.fullmatch(text) and text[-4] not in self._marks and (self._marks or pixels):
+            whole = text[:-4] + text[-3:]
+            if not (self._marks and pixels):
                 raise ViewsphereError(
-                    f"{column} {text!r} may be a fraction or thousands; "
-                    f"write {text[:-4]}{text[-3:]} or {text}0"
+                    f"{column} {text!r} may be a fraction or thousands; write {text}0 or {whole}"
                 )
+            text = whole
         elif (grouped := _GROUPED.fullmatch(text)) and not _NUMBER.fullmatch(text):
             text = text.replace(grouped[1], "")
         if not _NUMBER.fullmatch(text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from viewsphere.errors import ViewsphereError
-from viewsphere.sources.cells import Row, as_text, readings
+from viewsphere.sources.cells import Row, as_text, is_workbook, readings
 
 #: How far down a header is looked for, under titles and remarks.
 SEARCHED_ROWS = 100
@@ -53,7 +53,8 @@ class Header:
 def open_table(path: str) -> tuple[Header, Iterator[Row]]:
     """The header with the most known columns, whichever sheet or delimiter shows it, and the rows below."""
     candidates, failure = [], None
-    for rows in readings(path):
+    grids, notes = readings(path)
+    for rows in grids:
         try:
             top = list(islice(rows, SEARCHED_ROWS))
         except ViewsphereError as error:  # The wrong delimiter can make one endless cell of a good file.
@@ -69,7 +70,21 @@ def open_table(path: str) -> tuple[Header, Iterator[Row]]:
             "has no header with an 'image' column, such as: image,object,azimuth,elevation"
         )
     _, cells, below = max(candidates, key=lambda candidate: candidate[0])
-    return _header([as_text(cell) for cell in cells]), below
+    header = _header([as_text(cell) for cell in cells], notes)
+    if is_workbook(path) and sum(candidate[0] > 1 for candidate in candidates) > 1:
+        header.notes.append("has several sheets of views; only the first with the most known columns is read")
+    first = next(below, None)
+    return header, below if first is None or _take_units(header, first) else chain([first], below)
+
+
+def _take_units(header: Header, row: Row) -> bool:
+    """Whether this row under the header only gives units, which then apply."""
+    texts = {index: as_text(cell).casefold().strip("()[]") for index, cell in enumerate(row[1])}
+    units = {column: texts.get(index, "") for column, index in header.columns.items()}
+    if not all(unit in ("", "-", "°") or _UNIT.fullmatch(unit) for unit in units.values()):
+        return False
+    header.radians |= {column for column, unit in units.items() if "rad" in unit}
+    return True
 
 
 def _meaning(title: str) -> tuple[str, int, bool] | None:
@@ -83,8 +98,8 @@ def _meaning(title: str) -> tuple[str, int, bool] | None:
     return None
 
 
-def _header(titles: list[str]) -> Header:
-    header = Header(titles)
+def _header(titles: list[str], notes: list[str]) -> Header:
+    header = Header(titles, notes=notes)
     meanings = sorted((meaning, index) for index, title in enumerate(titles) if (meaning := _meaning(title)))
     chosen = {}
     for meaning, index in meanings:

@@ -16,7 +16,8 @@ MAX_NAME = 200
 def object_name(text: str) -> str:
     """One spelling for names that look the same: macOS writes accents as characters of their own."""
     # Bytes of a file name that are not UTF-8 could not be written to a model file or a page.
-    name = unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode()).strip()
+    name = unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
+    name = name.replace("\xa0", " ").strip()
     if not name:
         raise ViewsphereError("the object has no name")
     if len(name) > MAX_NAME:

@@ -10,7 +10,7 @@ from viewsphere.errors import ViewsphereError
 from viewsphere.geometry.camera import Box
 from viewsphere.imaging.files import file_size
 from viewsphere.imaging.loading import as_box
-from viewsphere.sources.cells import Numbers, as_text
+from viewsphere.sources.cells import Numbers, as_text, is_workbook
 from viewsphere.sources.header import ANGLES, BOX, CORNERS, open_table
 from viewsphere.sources.labels import checked_pose, listed, object_name
 from viewsphere.sources.paths import Finder, folder_name
@@ -37,9 +37,10 @@ class Table:
             if len(self._rows) == MAX_ROWS:
                 raise ViewsphereError(f"is over the limit of {MAX_ROWS:,} rows")
             known = {name: cells[i] if i < len(cells) else "" for name, i in self._header.columns.items()}
-            self._rows.append((number, known, _misshapen(texts, len(titles))))
+            self._rows.append((number, known, None if is_workbook(path) else _misshapen(texts, titles)))
         if not self._rows:
             raise ViewsphereError("has no rows under its header")
+        self._named = any(as_text(cells.get("object", "")) for _, cells, _ in self._rows)
         numeric = [name for name in (*ANGLES, *BOX, *CORNERS) if name in self._header.columns]
         self._numbers = Numbers(cells[name] for _, cells, _ in self._rows for name in numeric)
 
@@ -62,7 +63,7 @@ class Table:
             if view:
                 collection.add(view)
         collection.notes += self._gaps()
-        if "object" not in self._header.columns:
+        if not self._named:
             collection.unnamed = set(collection.facts)
         return collection
 
@@ -109,7 +110,7 @@ class Table:
         )
 
     def _name(self, cells: _Cells) -> str:
-        if "object" not in cells:
+        if not self._named:
             return folder_name(os.path.dirname(self._path))
         return object_name(as_text(cells["object"]))
 
@@ -134,9 +135,10 @@ class Table:
         return as_box(values)
 
 
-def _misshapen(texts: list[str], width: int) -> str | None:
+def _misshapen(texts: list[str], titles: list[str]) -> str | None:
     """Why a row's cells cannot be trusted to stand under their titles."""
-    if any(texts[width:]):
+    width = len(titles)
+    if len(texts) > width and any(texts[max(index for index, title in enumerate(titles) if title) + 1 :]):
         return (
             f"has {len(texts)} cells under a header of {width}; put quotes round a value with a comma in it"
         )

@@ -17,6 +17,11 @@ from viewsphere.imaging.files import FilePath, read_bytes
 MAX_TEXT_BYTES = 200_000_000
 #: Far beyond any coordinate in any unit, yet small enough to square.
 _HUGE = 1e12
+#: A table has too few words to tell one Latin code page from another, so only the commonest is offered.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+)
 
 
 @contextmanager
@@ -28,23 +33,28 @@ def naming(place: FilePath) -> Iterator[None]:
         raise ViewsphereError(f"{place}: {error}") from error
 
 
-def read_text(path: FilePath) -> str:
-    from charset_normalizer import from_bytes
+def read_text(path: FilePath) -> tuple[str, str]:
+    """The text, and the encoding that it was found to have."""
+    import chardet
 
-    match = from_bytes(read_bytes(path, MAX_TEXT_BYTES)).best()
-    if match is None:
-        raise ViewsphereError("is not text in a known encoding; save it as UTF-8")
-    return str(match)
+    data = read_bytes(path, MAX_TEXT_BYTES)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_TEXT_BYTES)["encoding"]
+    try:
+        return data.decode(encoding or "utf-8"), encoding or "utf-8"
+    except UnicodeDecodeError:
+        raise ViewsphereError("is not text in a known encoding; save it as UTF-8") from None
 
 
 def read_json(path: FilePath) -> dict[str, Any]:
-    text = read_text(path)
+    data = read_bytes(path, MAX_TEXT_BYTES)
     try:
-        content = json.loads(text)
+        content = json.loads(data)
     except json.JSONDecodeError as error:
         raise ViewsphereError(
             f"is not JSON: {error.msg} at line {error.lineno}, column {error.colno}"
         ) from None
+    except UnicodeDecodeError:
+        raise ViewsphereError("is not Unicode, as JSON has to be; save it as UTF-8") from None
     except (RecursionError, ValueError):
         raise ViewsphereError("is nested too deeply, or has a number of thousands of digits") from None
     return record(content, "the file")
