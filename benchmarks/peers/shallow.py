@@ -1,12 +1,16 @@
-"""The peers' classifiers and pose regressors, all from scikit-learn."""
+"""The classifiers and pose regressors that stand on the peers' features."""
+
+from collections.abc import Callable
 
 import cv2
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.decomposition import KernelPCA
+from sklearn.dummy import DummyClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeCV
+from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
@@ -14,6 +18,7 @@ from sklearn.svm import SVC
 from benchmarks.data import Pictures
 from benchmarks.peers import dinov2
 from benchmarks.scoring import Answers, Solver, score
+from viewsphere.estimators import KernelSubspaceMap
 from viewsphere.geometry.poses import direction_angles, directions
 
 
@@ -44,30 +49,38 @@ def _ridge(rows: np.ndarray, targets: np.ndarray) -> Pipeline:
     return max(fits, key=lambda fit: fit[-1].best_score_)
 
 
-def _poses(training: Pictures, known: np.ndarray, names: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _subspace_map(rows: np.ndarray, targets: np.ndarray) -> KernelSubspaceMap:
+    return KernelSubspaceMap().fit(rows, targets)
+
+
+def _poses(
+    regress: Callable, training: Pictures, known: np.ndarray, names: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
     """Each row's pose by a regression of direction on the features of the object that it was named as."""
     poses = np.zeros((len(rows), 3))
     for name in np.unique(names):
         own, asked = training.objects == name, names == name
-        ridge = _ridge(known[own].astype(float), directions(training.poses[own]))
-        poses[asked, :2] = direction_angles(ridge.predict(rows[asked].astype(float)))
+        regressor = regress(known[own].astype(float), directions(training.poses[own]))
+        poses[asked, :2] = direction_angles(regressor.predict(rows[asked].astype(float)))
     return poses
 
 
-def _nearest(known: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distances, indices = NearestNeighbors(n_neighbors=1).fit(known).kneighbors(rows)
-    return distances[:, 0], indices[:, 0]
+def _classifier(fit: Callable, rows: np.ndarray, names: np.ndarray) -> BaseEstimator:
+    return fit(rows, names) if len(set(names)) > 1 else DummyClassifier().fit(rows, names)
+
+
+def _closeness(known: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return -pairwise_distances_argmin_min(rows, known)[1]
 
 
 def on_pixels(training: Pictures) -> Solver:
     known = thumbnails(training.images)
-    classifier = grid_search(known, training.objects) if len(set(training.objects)) > 1 else None
+    classifier = _classifier(grid_search, known, training.objects)
 
     def solve(test: Pictures) -> Answers:
         rows = thumbnails(test.images)
-        distances, nearest = _nearest(known, rows)
-        names = classifier.predict(rows) if classifier else training.objects[nearest]
-        return score(test, names, -distances, _poses(training, known, names, rows))
+        names = classifier.predict(rows)
+        return score(test, names, _closeness(known, rows), _poses(_ridge, training, known, names, rows))
 
     return solve
 
@@ -78,14 +91,15 @@ def _described(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def on_dinov2(training: Pictures) -> Solver:
-    """The name of the nearest class token, and the pose from the pooled patch tokens."""
+    """With the heads that served it best: an SVM beat the nearest view, and subspace mapping beat ridge."""
     known_classes, known_patches = _described(training.images)
+    classifier = _classifier(SVC(kernel="linear", C=100).fit, known_classes, training.objects)
 
     def solve(test: Pictures) -> Answers:
         classes, patches = _described(test.images)
-        distances, nearest = _nearest(known_classes, classes)
-        names = training.objects[nearest]
-        return score(test, names, -distances, _poses(training, known_patches, names, patches))
+        names = classifier.predict(classes)
+        poses = _poses(_subspace_map, training, known_patches, names, patches)
+        return score(test, names, _closeness(known_classes, classes), poses)
 
     return solve
 

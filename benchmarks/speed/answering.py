@@ -48,7 +48,7 @@ def array(run: Run) -> Iterator[Row]:
 
 def frame(run: Run) -> Iterator[Row]:
     sample, model = _sample(run, 200), _model(run, run.method)
-    backdrop = np.median(sample.images[:, 0, 0], axis=0)
+    backdrop = np.median(sample.images[:, :, -1], axis=(0, 1))
     opaque = np.concatenate([sample.images, np.full_like(sample.images[..., :1], 255)], axis=-1)
     frames, _ = scenes.placed(opaque, rolled=True, colour=backdrop)
     found = []
