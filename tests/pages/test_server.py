@@ -137,6 +137,17 @@ def test_a_body_past_the_limit_is_a_413_however_it_is_sent(served, toy_model, pn
         assert client.post("/predict", content=png("duck")).status_code == 200
 
 
+@pytest.mark.parametrize(("token", "status"), [(None, 413), ("sesame", 401)])
+def test_a_refusal_reaches_a_client_that_sends_everything_first(
+    served, toy_model, monkeypatch, token, status
+):
+    monkeypatch.setattr(upload, "MAX_BODY_BYTES", 100_000)
+    connection = HTTPConnection(served(toy_model, token=token).removeprefix("http://"), timeout=30)
+    connection.request("POST", "/predict", bytes(30_000_000), {"Connection": "close"})
+    assert connection.getresponse().status == status
+    connection.close()
+
+
 def test_too_many_bytes_at_once_are_a_503(client, png, monkeypatch):
     monkeypatch.setattr(upload, "MAX_HELD_BYTES", 1000)
     refused(client.post("/predict", content=png("duck")), 503, "overloaded")

@@ -21,6 +21,7 @@ from viewsphere.options import parse_box, parse_camera
 from viewsphere.report.pictures import portrait, training_poses
 from viewsphere.server import schema
 from viewsphere.server.guard import Guard
+from viewsphere.server.linger import Linger
 from viewsphere.server.upload import Intake, Upload, busy, read_upload
 from viewsphere.sources.views import Shot
 
@@ -55,6 +56,7 @@ def create_app(model: "Model", *, token: str | None = None, local_name: str | No
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.add_middleware(Guard, token=token, local_name=local_name)
+    app.add_middleware(Linger)
     # `Guard` does the checking. This only puts the token in the OpenAPI description.
     secured = [] if token is None else [Depends(HTTPBearer(auto_error=False))]
 
