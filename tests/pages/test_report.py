@@ -106,7 +106,7 @@ def opened(page, markup, tmp_path):
 
 def test_the_page_shows_the_figures_and_names_stay_text(opened, markup):
     expect(opened.locator(".figures .value").first).to_have_text("92.9%")
-    for place in "#objects .name", ".pair .name", "#chooser option", "p.notice", ".notice li":
+    for place in "#objects .name", ".pair .name", "#chooser option", ".notice span", ".notice li":
         assert markup in opened.locator(place).all_text_contents()
     assert opened.locator("script").count() == 1
     assert opened.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 #: Round angles, each about twice the last. Errors span several powers of ten, so the axis steps along these.
-LADDER = (0.0, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 45.0, 90.0, 180.0)
+LADDER = (0.0, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 45.0, 90.0, 180.0)
 #: The style sheet has one colour for each grade.
 GRADES = 6
 
