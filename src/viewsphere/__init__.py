@@ -4,8 +4,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from viewsphere.api import edit, load, train
     from viewsphere.errors import BadViewsError, ViewsphereError
-    from viewsphere.model import Model, edit, load, train
+    from viewsphere.model import Model
     from viewsphere.prediction import Prediction
     from viewsphere.sources.arrays import Views
 
@@ -19,9 +20,9 @@ _HOMES = {
     "Prediction": "prediction",
     "Views": "sources.arrays",
     "ViewsphereError": "errors",
-    "edit": "model",
-    "load": "model",
-    "train": "model",
+    "edit": "api",
+    "load": "api",
+    "train": "api",
 }
 
 

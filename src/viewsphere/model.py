@@ -1,32 +1,29 @@
-"""The Python API: train, load, and the model itself."""
+"""A trained model, as Python users see it."""
 
 from __future__ import annotations
 
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from viewsphere.catalogue import Catalogue, find_method
+from viewsphere.catalogue import Catalogue
 from viewsphere.errors import ViewsphereError
+from viewsphere.imaging.files import FilePath
 from viewsphere.methods.base import Entry, Query, Recogniser
-from viewsphere.options import as_shot, load_background, parse_box, parse_camera
+from viewsphere.options import as_shot, load_background, parse_box, parse_camera, read_collection
 from viewsphere.parallel import Workers
 from viewsphere.prediction import Prediction
 from viewsphere.predictor import Findings, Predictor, map_shots
-from viewsphere.sources.views import Collection, Shot
-from viewsphere.storage.model_file import read_model, require_model, write_model
-from viewsphere.storage.outputs import locked
+from viewsphere.progress import tracked
+from viewsphere.sources.views import Shot
+from viewsphere.storage.model_file import write_model
 
 if TYPE_CHECKING:
     from viewsphere.evaluation import Evaluation
-    from viewsphere.sources.arrays import Views
+    from viewsphere.options import Source
     from viewsphere.training import Symmetries
-
-    FilePath = str | os.PathLike[str]
-    Source = FilePath | Views
 
 
 class Model:
@@ -161,25 +158,6 @@ class Model:
             catalogue, Query(name, closed_set, everything, load_background(background)), min_confidence
         )
 
-    def inspect(
-        self,
-        shot: Shot,
-        *,
-        object: str | None = None,
-        closed_set: bool = False,
-        min_confidence: float = 0.5,
-        everything: bool = False,
-        background: Any = None,
-    ) -> Findings:
-        """A shot's predictions, each with the sighting that it rests on. A bad picture has `error` set."""
-        return self.predictor(
-            object=object,
-            closed_set=closed_set,
-            min_confidence=min_confidence,
-            everything=everything,
-            background=background,
-        ).inspect(shot)
-
     def inspect_many(
         self,
         shots: Iterable[Shot],
@@ -207,9 +185,8 @@ class Model:
     ) -> Evaluation:
         """Score the answers to labelled views. The source's options are those of `train`."""
         from viewsphere.evaluation import evaluate
-        from viewsphere.progress import tracked
 
-        collection = _read([source], up, turntable, reverse, elevation, camera)
+        collection = read_collection([source], up, turntable, reverse, elevation, camera)
         return evaluate(
             self,
             collection,
@@ -237,7 +214,7 @@ class Model:
 
         require_incremental(self.method)
         workers, scene = Workers(jobs, scheduler), load_background(background)
-        collection = _read(sources, up, turntable, reverse, elevation, camera)
+        collection = read_collection(sources, up, turntable, reverse, elevation, camera)
         with self._changing:
             self._catalogue = learn(
                 self.method, collection, workers, symmetry=symmetry, background=scene, base=self._catalogue
@@ -254,76 +231,6 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Write one file, atomically. A file that is not a model is never replaced."""
         write_model(self._catalogue, Path(path))
-
-
-def train(
-    *sources: Source,
-    method: str = "auto",
-    symmetry: Symmetries = None,
-    up: str | None = None,
-    turntable: bool = False,
-    reverse: bool = False,
-    elevation: float = 0.0,
-    background: Any = None,
-    camera: Any = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Model:
-    """Learn the objects in labelled views. Bad views raise one `ValueError` that lists them all.
-
-    Args:
-        sources: Paths of tables, folders, camera files or meshes, or `Views`.
-        method: "auto", or "paper" for the published pipeline.
-        symmetry: The order of each named object's symmetry about +Z, or one order for all: N or `math.inf`.
-        up: "y" or "z": the axis that points up in a mesh or a camera file.
-        turntable: Take a folder or a video as one even, full turn.
-        reverse: The turntable turns counter-clockwise, seen from above.
-        elevation: The camera's, over the turntable.
-        background: A picture of the empty scene.
-        camera: fx, fy, cx and cy, for views that come without a camera.
-        jobs: The most cores to use.
-        scheduler: The address of a dask scheduler to run on.
-    """
-    from viewsphere.training import learn
-
-    find_method(method)
-    workers, scene = Workers(jobs, scheduler), load_background(background)
-    collection = _read(sources, up, turntable, reverse, elevation, camera)
-    return Model(learn(method, collection, workers, symmetry=symmetry, background=scene))
-
-
-def load(path: FilePath) -> Model:
-    """Read a model file. One that is cut, altered, foreign or too new raises `ValueError`."""
-    return Model(read_model(Path(path)))
-
-
-@contextmanager
-def edit(path: FilePath) -> Iterator[Model]:
-    """Load a model, and save it when the block ends well. Others who edit the same file wait their turn."""
-    require_model(Path(path))
-    with locked(Path(path)):
-        model = load(path)
-        yield model
-        model.save(path)
-
-
-def _read(
-    sources: Iterable[Source], up: str | None, turntable: bool, reverse: bool, elevation: float, camera: Any
-) -> Collection:
-    from viewsphere.sources.reading import read_sources
-
-    if not turntable and (reverse or elevation):
-        raise ViewsphereError(
-            "The options 'reverse' and 'elevation' describe a turntable: give 'turntable' too."
-        )
-    return read_sources(
-        list(sources),
-        up=up,
-        turntable=turntable,
-        reverse=reverse,
-        elevation=elevation,
-        camera=parse_camera(camera),
-    )
 
 
 def _or_raise(predictions: list[Prediction]) -> list[Prediction]:

@@ -1,14 +1,41 @@
-"""Boxes, cameras and pictures as users give them, to Python, the command or the server."""
+"""Sources, pictures, boxes and cameras as users give them, to Python, the command or the server."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from viewsphere.errors import ViewsphereError
 from viewsphere.geometry.camera import Box, Camera
+from viewsphere.imaging.files import FilePath
 from viewsphere.imaging.loading import as_box, as_camera
 from viewsphere.imaging.picture import Picture
-from viewsphere.sources.views import Shot
+from viewsphere.progress import progress_bar
+from viewsphere.sources.views import Collection, Shot
+
+if TYPE_CHECKING:
+    from viewsphere.sources.arrays import Views
+
+    Source = FilePath | Views
+
+
+def read_collection(
+    sources: "Sequence[Source]", up: str | None, turntable: bool, reverse: bool, elevation: float, camera: Any
+) -> Collection:
+    """The labelled views of some sources. Bad rows are in its `problems`."""
+    from viewsphere.sources.reading import read_sources
+
+    if not turntable and (reverse or elevation):
+        raise ViewsphereError("'reverse' and 'elevation' describe a turntable: give 'turntable' too.")
+    with progress_bar("Reading", None):
+        return read_sources(
+            sources,
+            up=up,
+            turntable=turntable,
+            reverse=reverse,
+            elevation=elevation,
+            camera=parse_camera(camera),
+        )
 
 
 def parse_box(value: Any) -> Box | None:

@@ -53,7 +53,7 @@ def learn(
     work = partial(_fit, method, background)
     seconds = SECONDS_PER_VIEW * len(collection.views) / len(lessons)
     # The number of threads changes how sums are rounded, and a model must not depend on it.
-    with single_threaded(), progress_bar("Training", len(lessons) + 1) as advance:
+    with single_threaded(), progress_bar("Training", len(lessons)) as advance:
         for lesson, result in zip(lessons, workers.map(work, lessons, seconds_each=seconds), strict=True):
             if isinstance(result, Entry):
                 entries[lesson.name] = result

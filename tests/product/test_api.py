@@ -3,8 +3,10 @@ import itertools
 import json
 import math
 import pickle
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -199,3 +201,11 @@ def test_predicting_imports_nothing_heavy(script, trained, files):
         print("imported:", *heavy & sys.modules.keys())
     """
     assert script(source, trained, files / "duck-test" / "0.png").endswith("imported:\n")
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert capsys.readouterr().out.startswith("duck ")
+    assert viewsphere.load("toys.vsm").objects == ["duck", "robot", "plane"]

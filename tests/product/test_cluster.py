@@ -14,18 +14,18 @@ def cluster(start, tmp_path):
     home.mkdir()
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     common += ["--scheduler-file", home / "scheduler.json"]
-    start("-m", "distributed.cli.dask_scheduler", "--port", "0", *common, cwd=home)
+    scheduler = start("-m", "distributed.cli.dask_scheduler", "--port", "0", *common, cwd=home)
     options = ["--nthreads", "1", "--no-nanny", "--local-directory", home]
     workers = [start("-m", "distributed.cli.dask_worker", *options, *common, cwd=home) for _ in range(2)]
     with distributed.Client(scheduler_file=str(home / "scheduler.json"), set_as_default=False) as client:
         client.wait_for_workers(2, timeout=200)
-        yield client, workers
+        yield client, scheduler, workers
 
 
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
+def test_a_cluster_gives_the_same_results_and_outlives_a_worker_but_not_its_scheduler(
     cluster, command, start, files, trained, model, tmp_path, monkeypatch
 ):
-    client, workers = cluster
+    client, scheduler, workers = cluster
     address = client.scheduler.address
     monkeypatch.chdir(files)
     for name, flags in (("here", []), ("there", ["--scheduler", address])):
@@ -57,6 +57,13 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
         time.sleep(0.01)
     [plugins] = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
     assert not [name for name in plugins if name.startswith("viewsphere")]
+
+    client.close()
+    process = start("-m", "viewsphere", "predict", trained, *["duck"] * 200, *options, cwd=files)
+    assert process.stdout.readline()
+    scheduler.kill()
+    _, err = process.communicate(timeout=200)
+    assert (process.returncode, err) == (2, f"error: Lost the connection to the scheduler at {address}.\n")
 
 
 def test_a_scheduler_that_does_not_answer_is_reported(command, trained, files, monkeypatch):

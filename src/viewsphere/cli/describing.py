@@ -6,8 +6,8 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
+from viewsphere.api import load
 from viewsphere.cli.terminal import Table, number, say
-from viewsphere.model import load
 
 Objects = Mapping[str, Mapping[str, Any]]
 #: The table names this many look-alikes of an object; the JSON has them all.

@@ -3,9 +3,9 @@
 import json
 from argparse import Namespace
 
+from viewsphere.api import load
 from viewsphere.cli.terminal import Table, number, say, tell
 from viewsphere.evaluation import Evaluation, Scores
-from viewsphere.model import load
 
 MOST_CONFUSIONS = 5
 

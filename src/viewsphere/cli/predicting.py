@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from viewsphere.api import load
 from viewsphere.cli.formats import BopResults, Columns, Ids, JsonLines, Spreadsheet, Writer
 from viewsphere.cli.terminal import tell
 from viewsphere.errors import ViewsphereError
-from viewsphere.model import load
 from viewsphere.options import anchored, as_shot, parse_box, parse_camera
 from viewsphere.parallel import Workers
 from viewsphere.prediction import Prediction

@@ -1,5 +1,6 @@
 """Workers on other machines, through dask.distributed."""
 
+import logging
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -38,7 +39,7 @@ class _Work(distributed.WorkerPlugin):
 def cluster_pool(work: Callable[[Any], Any], address: str) -> Iterator[Pool]:
     """The workers of the scheduler at this address. It runs again whatever a lost worker had in hand."""
     name = f"viewsphere-{uuid.uuid4().hex}"
-    with _connect(address) as client:
+    with _client_quiet(), _connect(address) as client:
 
         @lru_cache(maxsize=1)
         def size_at(second: int) -> int:
@@ -53,14 +54,33 @@ def cluster_pool(work: Callable[[Any], Any], address: str) -> Iterator[Pool]:
             )
         except ImportError as error:
             raise ViewsphereError(
-                f"Install the same viewsphere on every machine of the cluster: {error}"
+                f"Install the same viewsphere on all the cluster's machines: {error}"
             ) from error
-        except (distributed.KilledWorker, CancelledError, distributed.comm.CommClosedError) as error:
-            raise ViewsphereError(f"The cluster at {address} could not finish the work: {error}") from error
+        except distributed.KilledWorker as error:
+            raise ViewsphereError(
+                "A chunk killed every worker that tried it, perhaps for lack of memory."
+            ) from error
+        except Exception as error:
+            # What a lost connection raises depends on the call that first meets it.
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise ViewsphereError(f"Lost the connection to the scheduler at {address}.") from error
         finally:
             if client.status == "running":
                 with suppress(OSError, ValueError):
                     client.unregister_worker_plugin(name)
+
+
+@contextmanager
+def _client_quiet() -> Iterator[None]:
+    """dask logs a traceback for each failure that we go on to report in a line."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _connect(address: str) -> "distributed.Client":

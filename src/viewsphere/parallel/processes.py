@@ -20,6 +20,11 @@ CHUNK_SECONDS = 0.05
 @contextmanager
 def process_pool(work: Callable[[Any], Any], count: int, *, fork: bool) -> Iterator[Pool]:
     """`count` workers that end with the block, or with this process."""
+    if count > 2:
+        import loky
+
+        # A container may see all its host's cores, and have a quota of a few.
+        count = min(count, loky.cpu_count())
     try:
         with (_forked if fork else _spawned)(work, count) as executor:
             yield Pool(lambda chunk: executor.submit(_run, chunk), lambda: count, CHUNK_SECONDS)
