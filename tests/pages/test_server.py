@@ -1,5 +1,4 @@
 import os
-import re
 import signal
 import socket
 import struct
@@ -244,7 +243,9 @@ def test_the_command_serves_with_its_token_and_ends_quietly(toy_model, png, tmp_
     environment = os.environ | {"VIEWSPHERE_TOKEN": "sesame"}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
-            address = re.search(r"http://127.0.0.1:\d+", process.stderr.readline())[0]
+            greeting = process.stderr.readline()
+            assert greeting.startswith("Serving at http://127.0.0.1:"), greeting
+            address = greeting.split()[2]
             with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
                 assert client.post("/predict", content=png("duck")).status_code == 401
                 client.headers["Authorization"] = "Bearer sesame"

@@ -32,8 +32,8 @@ export function marker(prediction, zoom) {
     "g",
     { class: prediction.object === null ? "unknown" : "known" },
     rectangle(prediction.box, zoom),
-    svg("text", { class: "name", filter: "url(#tag)", x: x + 4, y: y > 26 ? y - 13 : y + 16 }, name),
     ...(rotation ? axes(rotation, x + width / 2, y + height / 2, 0.2 * (width + height)) : []),
+    svg("text", { class: "name", filter: "url(#tag)", x: x + 4, y: y > 26 ? y - 13 : y + 16 }, name),
   );
 }
 
