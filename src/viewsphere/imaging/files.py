@@ -2,6 +2,9 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from viewsphere.errors import ViewsphereError
 
@@ -26,8 +29,14 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
     size = file_size(path)
     if size > limit:
         raise ViewsphereError(f"is {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB")
+    with reading(path) as file:
+        return file.read()
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[BinaryIO]:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        with open(path, "rb") as file:
+            yield file
     except OSError as error:
         raise ViewsphereError(f"cannot be read: {error.strerror}") from None

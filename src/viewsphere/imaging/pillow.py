@@ -48,6 +48,9 @@ def open_file(data: bytes, png: Png | None) -> Opened:
         opened = open_image(image)
         if plugin == "Jpeg":
             return opened._replace(read=partial(_read_jpeg, image))
+        if png and png.depth in (2, 4) and image.mode == "L" and image.info.get("transparency", 255) < 16:
+            # Pillow widens these samples to eight bits, but not the grey that is transparent.
+            image.info["transparency"] *= 255 // (2**png.depth - 1)
         if white := _deep_white(image, png):
             return opened._replace(read=lambda _: (_read_deep(image, png.bare if png else data, white), 1))
     return opened

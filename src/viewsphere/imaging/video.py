@@ -1,6 +1,5 @@
 """The frames of a video, one at a time."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from viewsphere.errors import ViewsphereError
 from viewsphere.imaging.decode import silence_opencv
-from viewsphere.imaging.files import FilePath, file_size
+from viewsphere.imaging.files import FilePath, file_size, reading
 from viewsphere.imaging.levels import check_size
 
 VIDEO_SUFFIXES = frozenset(
@@ -31,19 +30,20 @@ def read_frames(path: FilePath) -> Iterator[Frame]:
     """Raises after the last good frame if the video is cut short. Errors leave naming it to the caller."""
     file_size(path)
     silence_opencv()
-    # FFmpeg would take a relative name with a colon in it for a protocol.
-    capture = cv2.VideoCapture(os.path.abspath(path), cv2.CAP_FFMPEG)
-    try:
-        if not capture.isOpened():
-            raise ViewsphereError("is damaged, or is not a video that FFmpeg can read")
-        check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        yield from _frames(capture)
-    finally:
-        capture.release()
+    # OpenCV gets an open file: it crashes on a name that is not UTF-8, and FFmpeg takes some names for URLs.
+    with reading(path) as file:
+        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])
+        try:
+            yield from _frames(capture)
+        finally:
+            capture.release()
 
 
 def _frames(capture: cv2.VideoCapture) -> Iterator[Frame]:
+    if not capture.isOpened():
+        raise ViewsphereError("is damaged, or is not a video that FFmpeg can read")
+    check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     rate, stated = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
     step = 1 / rate if rate > 0 else 0.0
     count, time = 0, 0.0

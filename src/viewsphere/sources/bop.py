@@ -19,7 +19,7 @@ LEAST_VISIBLE = 0.1
 _SCENE_FILES = ("scene_camera.json", "scene_gt.json", "scene_gt_info.json")
 _MODEL_FOLDERS = ("models", "models_cad", "models_reconst", "models_eval", "")
 _NUMBER = re.compile(r"\d{1,9}")
-_MASK = re.compile(r"(\d{1,9})_(\d{1,4})")
+_MASK = re.compile(r"(\d{1,9})_0{0,6}(\d{1,4})")
 
 
 def is_scene_file(path: str) -> bool:

@@ -95,7 +95,7 @@ def _binary_images(data: bytes) -> Iterator[Image]:
 
 def _lines(data: bytes) -> Iterator[tuple[str, str]]:
     """Each line but comments, with its place. Names are the file system's own bytes, so none is converted."""
-    for index, line in enumerate(io.BytesIO(data.removeprefix(b"\xef\xbb\xbf")), 1):
+    for index, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         if not (text := os.fsdecode(line).strip()).startswith("#"):
             yield f"line {index}", text
 

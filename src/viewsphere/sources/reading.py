@@ -78,11 +78,12 @@ class _Reader:
 
     def read(self, path: str, *, nested: bool = False) -> Collection:
         """`nested` is for a folder inside a source, which stands for one object."""
-        collection = Collection()
-        with collection.noting(path):
+        try:
             collection = self._folder(path, nested) if os.path.isdir(path) else self._file(path)
-            if not (collection.views or collection.problems or nested):
-                raise ViewsphereError("holds no views")
+        except ViewsphereError as error:
+            return Collection(problems=[f"{path}: {error}"])
+        if not (collection.views or collection.problems or nested):
+            collection.problems.append(f"{path}: holds no views")
         return collection
 
     def _file(self, path: str) -> Collection:
