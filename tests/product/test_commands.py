@@ -97,7 +97,7 @@ def test_a_refusal_says_why_and_does_nothing(command, arguments, model_path, fil
     assert (done.status, done.out) == (2, "")
     assert "error: " in done.err or "usage: " in done.err
     assert [path.read_bytes() for path in paths.values()] == before
-    assert [name for name in os.listdir() if not name.startswith(".")] == ["model.vsm"]
+    assert os.listdir() == ["model.vsm"]
 
 
 def test_the_output_is_checked_before_the_sources_are_read(command, files):

@@ -2,6 +2,8 @@ import json
 import os
 import signal
 import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,7 @@ from safetensors.numpy import save_file
 import viewsphere
 from viewsphere.geometry.poses import Pose
 from viewsphere.storage import model_file
+from viewsphere.storage.outputs import locked
 from viewsphere.storage.packing import classes_within, pack, unpack
 
 
@@ -183,3 +186,19 @@ main()"""
     assert killed or "Cannot write" in err
     assert Path(model_path).read_bytes() == trained.read_bytes()
     viewsphere.load(model_path).save(model_path)
+
+
+def test_the_lock_admits_one_at_a_time_and_leaves_no_file(tmp_path):
+    counter = tmp_path / "counter"
+    counter.write_text("0")
+
+    def count(_):
+        with locked(counter):
+            value = int(counter.read_text())
+            time.sleep(0.001)
+            counter.write_text(str(value + 1))
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(count, range(120)))
+    assert counter.read_text() == "120"
+    assert os.name != "posix" or os.listdir(tmp_path) == ["counter"]

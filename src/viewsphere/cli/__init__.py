@@ -21,6 +21,10 @@ def main() -> None:
     os.environ.update(ONE_THREAD_ENVIRONMENT)
     # Start-up makes many objects that last to the end, and the collector would walk them again and again.
     gc.set_threshold(100_000)
+    if sys.stdout is None or sys.stderr is None:
+        # The caller closed one of them, and `print` would send our messages to the other.
+        nowhere = open(os.devnull, "w")  # noqa: SIM115
+        sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from viewsphere.errors import ViewsphereError
@@ -77,6 +77,9 @@ def locked(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        # filelock starts again if the file that it has locked is gone. Windows keeps an open file.
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
         lock.release()
 
 
