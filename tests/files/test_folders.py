@@ -143,11 +143,13 @@ def test_a_video_whose_name_is_not_utf8(tmp_path):
     assert [shot.frame for shot in read_inputs([path])] == [0, 1]
 
 
-def test_a_cut_video_gives_its_frames_and_then_an_error(tmp_path):
-    path = write_video(tmp_path / "cup.avi")
-    path.write_bytes(path.read_bytes()[:-4000])
+@pytest.mark.parametrize("name", ["cup.avi", "cup.mkv", "cup.mov"])
+def test_a_cut_video_gives_its_frames_and_then_an_error(tmp_path, name):
+    path = write_video(tmp_path / name)
+    assert [shot.error for shot in read_inputs([path])] == [None] * 24
+    path.write_bytes(path.read_bytes()[: -10 if name == "cup.mov" else -1500])
     *frames, last = read_inputs([path])
-    assert 0 < len(frames) < 20
+    assert frames[-1].frame > 5
     assert "cut short" in last.error
     assert "cut short" in read_sources([path], turntable=True).problems[0]
 

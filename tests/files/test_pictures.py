@@ -12,6 +12,7 @@ import numpy as np
 import pillow_heif
 import png
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from viewsphere.errors import ViewsphereError
@@ -106,6 +107,23 @@ def test_sixteen_bits_of_which_only_some_are_used(photo, ending, bits):
     deep = np.round(photo * ((2**bits - 1) / 255)).astype(np.uint16)
     samples = deep[..., 0] if photo is GREY else deep[..., ::-1]
     assert np.array_equal(pixels(cv2.imencode(ending, samples)[1].tobytes()), photo)
+
+
+def tiff(samples, **options):
+    tifffile.imwrite(stream := io.BytesIO(), samples, **options)
+    return stream.getvalue()
+
+
+def test_the_meanings_that_a_deep_tiff_can_have():
+    deep, half = PHOTO * np.uint16(257), np.full((40, 56), 0x8080, np.uint16)
+    assert np.array_equal(pixels(tiff(deep >> 4, byteorder=">", tile=(16, 16), compression="zlib")), PHOTO)
+    assert np.array_equal(pixels(tiff(~deep[..., 2], photometric="miniswhite")), GREY)
+    assert np.array_equal(pixels(tiff(GREY[..., 0] * np.uint32(0x01010101))), GREY)
+    assert np.array_equal(pixels(tiff(np.dstack([deep, half]), extrasamples=["unspecified"])), PHOTO)
+    weighted = tiff(np.dstack([deep // 2, half]), extrasamples=["assocalpha"])
+    assert np.abs(pixels(weighted) - PHOTO / 2).max() <= 1.5
+    with pytest.raises(ViewsphereError, match="separate planes"):
+        pixels(tiff(deep.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"))
 
 
 def test_a_stated_or_evident_depth_keeps_a_dark_picture_dark():

@@ -15,8 +15,8 @@ from viewsphere.imaging.png import SIGNATURE, check_png
 
 MAX_FILE_BYTES = 2_000_000_000
 PICTURE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "avif bmp gif heic heif hif jfif jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
+    | {".pbm", ".pgm", ".ppm", ".pnm", ".heic", ".heif", ".hif", ".avif"}
 )
 
 

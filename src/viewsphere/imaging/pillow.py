@@ -7,13 +7,15 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
 from viewsphere.errors import ViewsphereError, import_extra
 from viewsphere.imaging.decode import Opened, decode_with_opencv, silence_opencv
-from viewsphere.imaging.levels import MAX_PIXELS, as_samples, check_size
+from viewsphere.imaging.levels import MAX_PIXELS, as_samples, check_size, eight_bit
 from viewsphere.imaging.png import Png
 
 # `Image.open` would refuse a 200-megapixel photo, and would try dozens of other parsers on a stranger's
@@ -29,7 +31,8 @@ _PLUGINS = {
     "Avif": rb"....ftypavi[fs]",
     "Heif": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
 }
-_ARRAY_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+_ARRAY_MODES = ("1", "L", "LA", "RGB", "RGBA", "F")
+_Tag = ExifTags.Base
 
 # Cameras write sloppy metadata, which does no harm to the pixels. A filter per call would not be thread-safe.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
@@ -80,11 +83,11 @@ def _decoding() -> Iterator[None]:
     except MemoryError:
         raise ViewsphereError("is too large for the memory that is free") from None
     except Exception as error:  # Pillow's parsers raise nearly every built-in type on damaged bytes.
-        raise ViewsphereError(f"is damaged or cut short ({error})") from error
+        raise ViewsphereError(f"is damaged, cut short or of a rare kind ({error})") from error
 
 
 def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = image.getexif().get(_Tag.Orientation)
     return int(orientation) if orientation in range(1, 9) else 1
 
 
@@ -100,10 +103,20 @@ def _read(image: Image.Image) -> np.ndarray:
         image.load()
         orientation = _orientation(image)
         if image.mode.startswith("I"):
-            return _upright(_keyed(np.asarray(image), image), orientation)
+            return _upright(_deep_grey(image), orientation)
         if image.mode not in _ARRAY_MODES or "transparency" in image.info:
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
         return _upright(as_samples(image), orientation)
+
+
+def _deep_grey(image: Image.Image) -> np.ndarray:
+    """Pillow passes these samples on as they are stored, whatever the file says that they mean."""
+    samples, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    if tags and image.mode == "I" and np.max(tags.get(_Tag.SampleFormat, 1)) == 1:
+        samples = samples.view(np.uint32)
+    if tags.get(_Tag.PhotometricInterpretation) == 0:
+        return ~eight_bit(samples)  # Zero is white.
+    return _keyed(samples, image)
 
 
 def _read_jpeg(image: Image.Image, factor: int) -> tuple[np.ndarray, int]:
@@ -114,14 +127,14 @@ def _read_jpeg(image: Image.Image, factor: int) -> tuple[np.ndarray, int]:
     return _read(image), factor
 
 
-def _deep_white(image: Image.Image, png: Png | None) -> int | None:
+def _deep_white(image: Any, png: Png | None) -> int | None:
     """The value of white, if Pillow would lose low bits that may be all that the file uses."""
     if png:
         return 2**16 - 1 if png.depth == 16 else None
     if image.format == "TIFF" and image.mode in ("RGB", "RGBA"):
-        return 2**16 - 1 if np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16 else None
+        return 2**16 - 1 if np.max(image.getexif().get(_Tag.BitsPerSample, 8)) == 16 else None
     if image.format == "PPM":
-        white = getattr(image, "tile")[0].args[-1]  # noqa: B009
+        white = image.tile[0][-1][-1]
         return white if isinstance(white, int) and white > 255 else None
     return None
 
@@ -131,8 +144,15 @@ def _read_deep(image: Image.Image, data: bytes, white: int) -> np.ndarray:
     samples = decode_with_opencv(data)
     if white < 2**16 - 1:
         return np.rint(samples.clip(0, white) * np.float32(255 / white)).astype(np.uint8)
-    # OpenCV, too, turns a TIFF itself.
-    return samples if image.format == "TIFF" else _upright(_keyed(samples, image), _orientation(image))
+    if image.format != "TIFF":
+        return _upright(_keyed(samples, image), _orientation(image))
+    # OpenCV, too, turns a TIFF itself, but it knows only one meaning of its channels.
+    tags = image.getexif()
+    if tags.get(_Tag.PlanarConfiguration) == 2:
+        raise ViewsphereError("is a 16-bit TIFF with its colours in separate planes; save them interleaved")
+    if np.max(tags.get(_Tag.ExtraSamples, 0)) == 1:
+        return cv2.cvtColor(eight_bit(samples), cv2.COLOR_mRGBA2RGBA)
+    return samples[..., : len(image.mode)]
 
 
 def _keyed(samples: np.ndarray, image: Image.Image) -> np.ndarray:

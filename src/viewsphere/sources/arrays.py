@@ -151,7 +151,8 @@ def _view(
 
 
 def _name(name: Any) -> str:
-    if name is None or np.ndim(name) or (isinstance(name, float | np.floating) and np.isnan(name)):
+    compound = isinstance(name, Iterable) and not isinstance(name, str | bytes) and getattr(name, "ndim", 1)
+    if name is None or compound or (isinstance(name, float | np.floating) and np.isnan(name)):
         raise ViewsphereError(f"an object's name is text or a number, not {name!r:.60}")
     return object_name(name.decode(errors="backslashreplace") if isinstance(name, bytes) else str(name))
 
