@@ -90,6 +90,19 @@ def test_kernel_svc_agrees_on_classes_of_very_different_sizes():
     )
 
 
+def test_kernel_svc_keeps_float64_where_float32_would_move_the_margins():
+    rows, names = make_blobs(60, centers=2, cluster_std=4, random_state=0)
+    assert KernelSVC().fit(rows, names).decision_function(rows).dtype == np.float32
+    assert KernelSVC(1e6, gamma=1e-6).fit(rows, names).decision_function(rows).dtype == np.float64
+
+
+def test_kernel_svc_checks_a_single_row_too():
+    model = KernelSVC().fit(X, Y)
+    assert [model.predict(row[None])[0] for row in NEW[:20]] == model.predict(NEW[:20]).tolist()
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(np.full((1, 64), np.nan))
+
+
 def test_the_subspace_map_learns_an_output_of_many_dimensions():
     def curves(parameters, frequency):
         steps = np.linspace(0, 1, 50)

@@ -5,7 +5,7 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import pairwise_kernels
 
 from viewsphere.errors import ViewsphereError
-from viewsphere.kernels.gram import KERNELS, Kernel, matern52, scale_gamma, squared_distances
+from viewsphere.kernels.gram import KERNELS, Kernel, Samples, matern52, scale_gamma, squared_distances
 
 FIRST, SECOND = np.random.default_rng(0).random((2, 9, 5))
 
@@ -18,11 +18,14 @@ def test_squared_distances_agree_with_scipy():
 @pytest.mark.parametrize("name", ["rbf", "poly", "sigmoid", "linear"])
 def test_kernels_agree_with_scikit_learn(name):
     expected = pairwise_kernels(FIRST, SECOND, name, filter_params=True, gamma=0.3, degree=2, coef0=0.5)
-    np.testing.assert_allclose(Kernel(name, 0.3, 2, 0.5)(FIRST, SECOND), expected)
+    np.testing.assert_allclose(Samples.of(SECOND, Kernel(name, 0.3, 2, 0.5)).against(FIRST), expected)
 
 
 def test_the_exponential_kernel_has_no_square():
-    np.testing.assert_allclose(Kernel("exponential", 0.3)(FIRST, SECOND), np.exp(-0.3 * cdist(FIRST, SECOND)))
+    rows = np.random.default_rng(0).random((600, 3))
+    np.testing.assert_allclose(
+        Samples.of(rows, Kernel("exponential", 0.3)).gram(), np.exp(-0.3 * cdist(rows, rows))
+    )
 
 
 def test_matern_agrees_with_scikit_learn():
@@ -31,7 +34,9 @@ def test_matern_agrees_with_scikit_learn():
 
 @pytest.mark.parametrize("name", sorted(set(KERNELS) - {"linear"}))
 def test_gamma_from_the_data_undoes_its_scale(name):
-    small, large = (Kernel(name, scale_gamma(rows, name))(rows) for rows in (FIRST, 255 * FIRST))
+    small, large = (
+        Samples.of(rows, Kernel(name, scale_gamma(rows, name))).gram() for rows in (FIRST, 255 * FIRST)
+    )
     np.testing.assert_allclose(small, large)
 
 

@@ -49,6 +49,16 @@ def test_any_dtype_gives_the_float_result(dtype):
     assert imed.distance(*pictures, sigma=1.5) == pytest.approx(imed.distance(*exact, sigma=1.5))
 
 
+@pytest.mark.parametrize("sigma", [0.5, 1, 2, 5, 20])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-6), (np.float64, 1e-10)])
+def test_the_short_cuts_on_large_pictures_lose_only_rounding(sigma, dtype, tolerance):
+    pictures = np.random.default_rng(5).random((2, 100, 140, 2)).astype(dtype)
+    down, across = imed.axis_root(100, sigma), imed.axis_root(140, sigma)
+    np.testing.assert_allclose(down @ down, imed.axis_metric(100, sigma), atol=1e-12)
+    expected = np.einsum("ij,njkc,lk->nilc", down, pictures, across, optimize=True)
+    np.testing.assert_allclose(imed.standardize(pictures, sigma), expected, atol=tolerance)
+
+
 def test_pictures_and_channels_do_not_mix():
     pictures = np.zeros((40, 48, 40, 3))
     pictures[30, :, :, 1] = 1

@@ -24,10 +24,10 @@ def circle(count, noise=0.0, seed=0):
 @pytest.mark.parametrize("name", KERNELS)
 def test_projections_follow_the_centred_kernel(name):
     kernel, new = Kernel(name, 0.2), ROWS[:5] + 0.1
-    centring = np.eye(30) - 1 / 30
-    values, vectors = np.linalg.eigh(centring @ kernel(ROWS) @ centring)
+    samples, centring = Samples.of(ROWS, kernel), np.eye(30) - 1 / 30
+    values, vectors = np.linalg.eigh(centring @ samples.gram() @ centring)
     expected = (
-        (kernel(new, ROWS) - kernel(ROWS).mean(axis=0))
+        (samples.against(new) - samples.gram().mean(axis=0))
         @ centring
         @ vectors[:, :-4:-1]
         / values[:-4:-1] ** 0.5
@@ -77,7 +77,8 @@ def test_an_optimiser_cannot_improve_on_a_preimage(name):
     weights = np.random.default_rng(1).normal(1 / 30, 0.05, (1, 30))
 
     def cost(point):
-        return kernel(point[None])[0, 0] - 2 * kernel(point[None], ROWS)[0] @ weights[0]
+        gram = Samples.of(np.vstack([point, ROWS]), kernel).gram()
+        return gram[0, 0] - 2 * gram[0, 1:] @ weights[0]
 
     found = preimages(Samples.of(ROWS, kernel), weights)[0]
     assert cost(found) <= minimize(cost, found).fun + 1e-7
@@ -113,4 +114,4 @@ def test_neighbour_weights_agree_with_scikit_learn():
     (found,) = reconstruct(ROWS, ROWS, [6], without=np.arange(30))
     assert (found.indices != np.arange(30)[:, None]).all()
     np.testing.assert_allclose(found.weights, barycenter_weights(ROWS, ROWS, found.indices, reg=RIDGE / 6))
-    np.testing.assert_allclose(found.residuals, np.linalg.norm(found.blend(ROWS) - ROWS, axis=1))
+    np.testing.assert_allclose(found.blend(ROWS)[0], found.weights[0] @ ROWS[found.indices[0]])

@@ -13,7 +13,7 @@ from viewsphere.kernels.svm import fit_classifier, standings
 
 
 class KernelSVC(ClassifierMixin, BaseEstimator):
-    """scikit-learn's `SVC`, trained on a precomputed kernel and scored in the precision of its training rows.
+    """scikit-learn's `SVC`, scored by matrix products: in float32, unless float64 rows need more.
 
     Parameters
     ----------
@@ -56,10 +56,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         check_classification_targets(names)
         self.classes_, labels = np.unique(names, return_inverse=True)
         kernel = kernel_of(rows, self.kernel, self.gamma, self.degree, self.coef0)
-        self.classifier_, self.gamma_ = (
-            fit_classifier(rows, labels, kernel, positive(self.C, "C")),
-            kernel.gamma,
-        )
+        self.classifier_ = fit_classifier(rows, labels, kernel, positive(self.C, "C")).quickened()
+        self.gamma_ = kernel.gamma
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -74,5 +72,15 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         return np.concatenate([each[1, 0] if len(each) == 2 else standings(each) for each in margins])
 
     def _rows(self, X: ArrayLike) -> np.ndarray:
+        # For one row, scikit-learn's validation would take longer than the prediction.
+        if (
+            type(X) is np.ndarray
+            and hasattr(self, "classifier_")
+            and not hasattr(self, "feature_names_in_")
+            and X.shape == (1, self.n_features_in_)
+            and X.dtype in FLOATS
+            and np.isfinite(X).all()
+        ):
+            return X
         check_is_fitted(self)
         return validate_data(self, X, dtype=FLOATS, reset=False)

@@ -59,12 +59,6 @@ class Kernel:
         """Whether it depends on distance alone."""
         return self.name in ("rbf", "exponential")
 
-    def __call__(self, first: np.ndarray, second: np.ndarray | None = None) -> np.ndarray:
-        """The kernel between each row of `first` and each of `second`, or of itself."""
-        if self.radial:
-            return self.apply(squared_distances(first, second))
-        return self.apply(first @ (first if second is None else second).T)
-
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Turn squared distances (for a radial kernel) or inner products into kernel values, in place."""
         if self.name == "linear":
@@ -120,6 +114,23 @@ class Samples:
         if self.kernel.radial:
             return distances_from_products(products, squared_norms(moved), self.norms)
         return products
+
+    def gram(self) -> np.ndarray:
+        """The kernel matrix (n, n). It is built in bands that stay in cache, and each entry only once."""
+        count = len(self.rows)
+        gram = np.empty((count, count), dtype=self.rows.dtype)
+        for band in batches(count, 1, 256):
+            upto = slice(band.stop)
+            values = self.rows[band] @ self.rows[upto].T
+            if self.kernel.radial:
+                distances_from_products(values, self.norms[band], self.norms[upto])
+                np.fill_diagonal(values[:, band], 0)
+            gram[band, upto] = self.kernel.apply(values)
+            gram[: band.start, band] = values[:, : band.start].T
+        return gram
+
+    def astype(self, dtype: type[np.floating]) -> "Samples":
+        return Samples(self.kernel, *(part.astype(dtype) for part in (self.origin, self.rows, self.norms)))
 
     def against(self, rows: np.ndarray) -> np.ndarray:
         """The kernel (m, n) between new rows and these, in the precision of these."""

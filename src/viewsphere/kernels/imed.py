@@ -8,6 +8,7 @@ Euclidean distance. Float64 pictures are worked on in float64, and all others in
 import math
 from functools import lru_cache
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ MAX_DENSE_PIXELS = 4096
 MAX_SIDE = 8192
 #: Pictures go through in groups of about this many values, so that the step between the axes stays in cache.
 _GROUP_VALUES = 1 << 16
+_BAND_ROWS = 32
 
 
 def check_axis(length: int, sigma: float) -> None:
@@ -87,25 +89,67 @@ def dense_metric(shape: tuple[int, int], sigma: float, *, root: bool = False) ->
     return np.kron(factor(height, sigma), factor(width, sigma))
 
 
-def apply_factors(pictures: ArrayLike, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """`down @ channel @ across.T` for each channel of each picture: the Kronecker product, never formed."""
-    stack = _stack(pictures)
+class _Band(NamedTuple):
+    """Some rows of a factor, cut down to the columns where they are not negligible."""
+
+    rows: slice
+    columns: slice
+    values: np.ndarray
+
+
+def _bands(factor: np.ndarray, tolerance: float) -> list[_Band]:
+    """The factor without those ends of its rows that sum to less than `tolerance` of the whole row."""
+    bands = []
+    for rows in batches(len(factor), 1, _BAND_ROWS):
+        sizes = np.abs(factor[rows])
+        shares = sizes.cumsum(axis=1) / sizes.sum(axis=1, keepdims=True)
+        start, last = (
+            (shares.max(axis=0) > tolerance).argmax(),
+            (shares.min(axis=0) >= 1 - tolerance).argmax(),
+        )
+        bands.append(_Band(rows, slice(start, last + 1), factor[rows, start : last + 1]))
+    return bands
+
+
+def _apply(stack: np.ndarray, down: list[_Band], across: list[_Band]) -> np.ndarray:
     dtype: type[np.floating] = np.float64 if stack.dtype == np.float64 else np.float32
     planes = stack[:, None] if stack.ndim == 3 else np.moveaxis(stack, 3, 1)
     count, channels, height, width = planes.shape
-    left, right = down.astype(dtype), np.ascontiguousarray(across.T, dtype=dtype)
-    result = np.empty((count, channels, len(down), len(across)), dtype=dtype)
+    lefts = [band.values.astype(dtype) for band in down]
+    rights = [np.ascontiguousarray(band.values.T, dtype=dtype) for band in across]
+    size = sum(map(len, lefts)), sum(right.shape[1] for right in rights)
+    result = np.empty((count, *size, channels), dtype=dtype)
     for batch in batches(count, channels * height * width, _GROUP_VALUES):
         group = np.ascontiguousarray(planes[batch], dtype=dtype)
-        half = (group.reshape(-1, width) @ right).reshape(-1, channels, height, len(across))
-        np.matmul(left, half, out=result[batch])
-    return result[:, 0] if stack.ndim == 3 else np.moveaxis(result, 1, 3)
+        half = np.empty((*group.shape[:3], size[1]), dtype=dtype)
+        for band, right in zip(across, rights, strict=True):
+            np.matmul(group[..., band.columns], right, out=half[..., band.rows])
+        for channel in range(channels):
+            target = result[batch, ..., channel]
+            for band, left in zip(down, lefts, strict=True):
+                if channels == 1:
+                    np.matmul(left, half[:, 0, band.columns], out=target[:, band.rows])
+                else:
+                    target[:, band.rows] = left @ half[:, channel, band.columns]
+    return result[..., 0] if stack.ndim == 3 else result
+
+
+def apply_factors(pictures: ArrayLike, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """`down @ channel @ across.T` for each channel of each picture: the Kronecker product, never formed."""
+    return _apply(_stack(pictures), *([_Band(slice(None), slice(None), factor)] for factor in (down, across)))
 
 
 def standardize(pictures: ArrayLike, sigma: float) -> np.ndarray:
-    """The standardizing transform in Kronecker form (eq. 8). The result has the stack's shape."""
+    """The standardizing transform. The result has the stack's shape.
+
+    It takes the cheaper of two forms, and skips only what rounding would lose: a narrow blur has nearly
+    banded Kronecker factors (eq. 8), and a wide one has few eigenvectors that matter (eq. 7).
+    """
     stack = _stack(pictures)
-    return apply_factors(stack, axis_root(stack.shape[1], sigma), axis_root(stack.shape[2], sigma))
+    shape, tolerance = stack.shape[1:3], 3e-7 if stack.dtype != np.float64 else 1e-12
+    if all(axis_rank(side, sigma, tolerance) < 0.4 * side for side in shape):
+        return synthesize(coefficients(stack, sigma, tolerance), shape, sigma)
+    return _apply(stack, *(_bands(axis_root(side, sigma), tolerance) for side in shape))
 
 
 def coefficients(pictures: ArrayLike, sigma: float, tolerance: float = 0.0) -> np.ndarray:
@@ -119,7 +163,7 @@ def coefficients(pictures: ArrayLike, sigma: float, tolerance: float = 0.0) -> n
     return apply_factors(stack, down, across)
 
 
-def synthesize(weights: np.ndarray, shape: tuple[int, int], sigma: float) -> np.ndarray:
+def synthesize(weights: np.ndarray, shape: tuple[int, ...], sigma: float) -> np.ndarray:
     """The standardized pictures of the given size that `coefficients` stand for: the last factor of eq. 7."""
     down, across = (
         _spectrum(side, sigma)[1][:k].T for side, k in zip(shape, weights.shape[1:3], strict=True)

@@ -106,4 +106,4 @@ class Subspace:
 def fit_subspace(rows: np.ndarray, kernel: Kernel, components: int | float | None = None) -> Subspace:
     """Kernel PCA of float32 or float64 rows (n, d), in their precision. See `principal_axes`."""
     samples = Samples.of(rows, kernel)
-    return Subspace(samples, principal_axes(kernel(samples.rows), components))
+    return Subspace(samples, principal_axes(samples.gram(), components))

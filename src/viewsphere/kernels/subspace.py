@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewsphere.kernels.gram import batches, squared_distances
+from viewsphere.kernels.gram import batches, squared_distances, squared_norms
 from viewsphere.kernels.kpca import Subspace
 from viewsphere.kernels.preimage import preimages
 
@@ -27,12 +27,12 @@ class Neighbourhoods(NamedTuple):
     indices: np.ndarray
     #: (m, k), summing to 1.
     weights: np.ndarray
-    #: (m,) from each point to its weighted sum.
-    residuals: np.ndarray
 
     def blend(self, values: np.ndarray) -> np.ndarray:
         """The same weighted sums (m, e) of other values (n, e) of the training points."""
-        return np.einsum("mk,mke->me", self.weights, values[self.indices])
+        dense = np.zeros((len(self.indices), len(values)), dtype=values.dtype)
+        np.put_along_axis(dense, self.indices, self.weights, axis=1)
+        return dense @ values
 
 
 def reconstruct(
@@ -59,9 +59,7 @@ def _solve(indices: np.ndarray, grams: np.ndarray) -> Neighbourhoods:
     sizes = np.trace(grams, axis1=1, axis2=2)[:, None, None] / count
     regular = grams / np.where(sizes > 0, sizes, 1) + RIDGE * np.eye(count)
     weights = np.linalg.solve(regular, np.ones(count))
-    weights /= weights.sum(axis=1, keepdims=True)
-    squares = np.einsum("mi,mij,mj->m", weights, grams, weights)
-    return Neighbourhoods(indices, weights, np.sqrt(np.maximum(squares, 0)))
+    return Neighbourhoods(indices, weights / weights.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -85,13 +83,19 @@ class SubspaceMap:
         """The pre-images of the same weighted sums in the outputs' subspace."""
         return self.outputs.preimages(neighbourhoods.blend(self.outputs.axes.scores()))
 
+    def misfits(self, rows: np.ndarray, neighbourhoods: Neighbourhoods) -> np.ndarray:
+        """The distance from each row to its neighbours' weighted sum, with what the projection leaves out."""
+        samples = self.inputs.samples
+        return np.sqrt(squared_norms(neighbourhoods.blend(samples.rows) + samples.origin - rows))
+
 
 class Trial(NamedTuple):
     """A map, and how it did on training rows that were each left out of their own neighbourhood."""
 
     map: SubspaceMap
     errors: np.ndarray
-    residuals: np.ndarray
+    #: None for a single training row, which has no neighbours.
+    neighbourhoods: Neighbourhoods | None
 
 
 def trial_rows(count: int) -> np.ndarray:
@@ -115,7 +119,7 @@ def choose_map(
     """
     scores = inputs.axes.scores()
     if len(scores) == 1:
-        return Trial(SubspaceMap(inputs, outputs[0], 1), np.empty(0), np.empty(0))
+        return Trial(SubspaceMap(inputs, outputs[0], 1), np.empty(0), None)
     left = trial_rows(len(scores)) if trials is None else trials[0]
     counts = [count for count in counts if count < len(scores)] or counts[:1]
     found = reconstruct(scores[left] if trials is None else inputs.project(trials[1]), scores, counts, left)
@@ -125,7 +129,5 @@ def choose_map(
         estimates = preimages(subspace.samples, subspace.axes.expand(blends), restarts=1, tolerance=1e-3)
         errors = loss(estimates, np.tile(left, len(counts))).reshape(len(counts), -1)
         best = errors.mean(axis=1).argmin()
-        results.append(
-            Trial(SubspaceMap(inputs, subspace, counts[best]), errors[best], found[best].residuals)
-        )
+        results.append(Trial(SubspaceMap(inputs, subspace, counts[best]), errors[best], found[best]))
     return min(results, key=lambda trial: trial.errors.mean())

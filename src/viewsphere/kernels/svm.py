@@ -1,7 +1,7 @@
 """An SVM for each pair of classes: trained by scikit-learn, scored by matrix products."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -95,8 +95,18 @@ class Classifier:
         parts = self.batches(len(rows))
         return np.concatenate([votes(self.margins(rows[part])).argmax(axis=1) for part in parts])
 
+    def quickened(self) -> "Classifier":
+        """The same in float32, unless that would move a margin, as large weights that cancel can."""
+        probes = self.vectors.rows[:: 1 + len(self.vectors.rows) // 32] + self.vectors.origin
+        with np.errstate(all="ignore"):
+            weights, biases = (part.astype(np.float32) for part in (self.duels.weights, self.duels.biases))
+            quick = Classifier(
+                self.vectors.astype(np.float32), replace(self.duels, weights=weights, biases=biases)
+            )
+            return quick if np.abs(quick.margins(probes) - self.margins(probes)).max() < 1e-4 else self
+
 
 def fit_classifier(rows: np.ndarray, labels: np.ndarray, kernel: Kernel, penalty: float) -> Classifier:
     """Solve Wu et al.'s eq. 2.2, with `penalty` as C, for each pair of the classes 0 to c - 1."""
-    support, duels = fit_duels(kernel(Samples.of(rows, kernel).rows), labels, penalty)
+    support, duels = fit_duels(Samples.of(rows, kernel).gram(), labels, penalty)
     return Classifier(Samples.of(rows[support], kernel), duels)

@@ -77,7 +77,7 @@ def _costs(
 ) -> np.ndarray:
     """The mean squared distance from held-out rows to their pre-images, for each number of components."""
     samples = Samples.of(clean, kernel)
-    gram, cross = kernel(clean), samples.against(inputs)
+    gram, cross = samples.gram(), samples.against(inputs)
     folds = np.arange(len(clean)) % FOLDS
     # A held-out row has no weight on its own fold, so one search for pre-images serves every fold.
     weights = np.zeros((len(counts), *gram.shape))

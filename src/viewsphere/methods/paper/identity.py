@@ -63,6 +63,9 @@ def fit_identity(rows: np.ndarray, labels: np.ndarray) -> Identity:
         return Identity(chain, likeness, KNOWN, RIGHT, [[] for _ in range(count)])
 
     held, named, leads, fallbacks, fallback_leads = _rehearse(rows, labels, design)
+    if count == 2:
+        # With one of two struck there is no duel left, and so nothing to learn from a stranger's lead.
+        fallback_leads = leads
     members = np.column_stack([likeness.strangeness(rows[held], named, held), leads])
     strangers = np.column_stack([likeness.strangeness(rows[held], fallbacks), fallback_leads])
     correct, once = named == labels[held], np.ones(len(held))

@@ -19,8 +19,6 @@ SIGMAS = (0.03, 0.05, 0.08, 0.12, 0.18)
 TOLERANCE = 0.05
 #: How often the true direction should lie within the radius.
 COVERAGE = 0.9
-#: The radius grows as this power of the distance between a picture and its neighbours' weighted sum.
-POWER = 0.6
 #: The standard deviation of the noise on the copies that help to choose the settings, in grey levels.
 NOISE = 25.0
 
@@ -45,15 +43,17 @@ class PoseModel:
     poses: np.ndarray
     #: The mean leave-one-out error, or None with a single view.
     error: float | None
-    #: The radius, in degrees, at a distance of 1; see `POWER`.
-    doubt: float
+    #: Degrees of radius for each unit of `SubspaceMap.misfits`, or None with a single view.
+    doubt: float | None
 
     def estimate(self, pictures: np.ndarray) -> Estimates:
         """For a stack of square uint8 pictures of the training size."""
-        found = self.map.place(_describe(pictures, self.basis))
+        rows = _describe(pictures, self.basis)
+        found = self.map.place(rows)
         angles = _angles(self.map.carry(found), self.poses, self.symmetry)
         rolls = np.angle(found.blend(np.exp(1j * np.radians(self.poses[:, 2:]))), deg=True)
-        radii = np.full(len(angles), 180.0) if self.error is None else self.doubt * found.residuals**POWER
+        misfits = self.map.misfits(rows, found).astype(float)
+        radii = np.full(len(rows), 180.0) if self.doubt is None else self.doubt * misfits
         return Estimates(np.column_stack([angles, rolls]), np.clip(radii, 0.1, 180.0), found)
 
 
@@ -84,12 +84,13 @@ def fit_pose(
     sigma = side * sigmas[len(sigmas) // 2]
     if len(sigmas) > 1 and len(pictures) > 2:
         sigma = min((side * share for share in sigmas), key=lambda s: attempt(s, tuned=False).errors.mean())
-    mapping, errors, residuals = attempt(sigma, tuned=True)
-    if not len(errors):
-        return PoseModel(sigma, _basis(side, sigma), mapping, symmetry, poses, None, 0.0)
-    doubt = np.quantile(errors / np.maximum(residuals, 1e-9) ** POWER, COVERAGE)
-    error = errors[: len(left)].mean()
-    return PoseModel(sigma, _basis(side, sigma), mapping, symmetry, poses, float(error), float(doubt))
+    basis = _basis(side, sigma)
+    mapping, errors, found = attempt(sigma, tuned=True)
+    if found is None:
+        return PoseModel(sigma, basis, mapping, symmetry, poses, None, None)
+    misfits = mapping.misfits(_describe(stand_ins, basis), found)
+    doubt = np.quantile(errors / np.maximum(misfits, 1e-6), COVERAGE)
+    return PoseModel(sigma, basis, mapping, symmetry, poses, float(errors[: len(left)].mean()), float(doubt))
 
 
 def _noisy(pictures: np.ndarray) -> np.ndarray:
