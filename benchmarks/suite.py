@@ -17,6 +17,8 @@ SUITES = (
     "formats",
     "speed",
     "serve",
+    "papers",
+    "papers.speed",
 )
 _Size = TypeVar("_Size")
 

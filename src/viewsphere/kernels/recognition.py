@@ -1,8 +1,8 @@
 """An SVM on principal components, with a search for its settings (Wu, Wang and Shang, section 4)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class Design(NamedTuple):
 
 
 #: The values tried, in the order of the search.
-CHOICES = {
+CHOICES: Mapping[str, Sequence[float]] = {
     "gamma": (0.3, 1.0, 3.0),
     "reduction_gamma": (0.1, 0.3, 1.0),
     "components": (23, 48, 96),
@@ -71,14 +71,16 @@ def folds(labels: np.ndarray) -> Iterator[np.ndarray]:
     return (turns == turn for turn in range(turns.max() + 1))
 
 
-def search(rows: np.ndarray, labels: np.ndarray, start: Design) -> Design:
+def search(
+    rows: np.ndarray, labels: np.ndarray, start: Design, choices: Mapping[str, Sequence[float]] = CHOICES
+) -> Design:
     """Improve one setting at a time by cross-validated accuracy. With nothing to hold out, keep `start`."""
-    masks = list(folds(labels))
+    masks, most = list(folds(labels)), int(max([start.components, *choices.get("components", ())]))
 
-    @lru_cache(maxsize=len(CHOICES["reduction_gamma"]) * FOLDS)
+    @cache
     def features(fold: int, factor: float) -> tuple[np.ndarray, np.ndarray]:
         held = masks[fold]
-        subspace = _reduce(rows[~held], start.reduction, factor, int(max(CHOICES["components"])))
+        subspace = _reduce(rows[~held], start.reduction, factor, most)
         return (
             (rows[~held], rows[held])
             if subspace is None
@@ -99,7 +101,7 @@ def search(rows: np.ndarray, labels: np.ndarray, start: Design) -> Design:
         start.reduction, ()
     )
     best = start
-    for name, values in CHOICES.items():
+    for name, values in choices.items():
         if name not in unused:
             best = min(
                 [best, *(Design._make({**best._asdict(), name: v}.values()) for v in values)], key=mistakes
