@@ -252,6 +252,12 @@ def test_bop_splits_are_not_mixed(tmp_path):
     assert "several BOP splits" in read_sources([tmp_path]).problems[0]
 
 
+def test_bop_for_several_sensors_is_not_taken_for_object_folders(tmp_path):
+    write_picture(tmp_path / "rgb_cam1" / "000000.png")
+    (tmp_path / "scene_camera_cam1.json").write_text("{}")
+    assert "several sensors" in read_sources([tmp_path]).problems[0]
+
+
 def turn(axis, degrees):
     matrix = np.eye(4)
     matrix[:3, :3] = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()

@@ -84,6 +84,13 @@ def test_coil(tmp_path):
     assert labels(tmp_path) == [("obj2", (5, 0, 0)), ("obj2", (355, 0, 0)), ("obj10", (0, 0, 0))]
 
 
+def test_one_coil_object_follows_its_folder_and_the_turntable(tmp_path):
+    fill(tmp_path, "cup/obj2__0.png", "cup/obj2__5.png")
+    assert labels(tmp_path / "cup") == [("obj2", (0, 0, 0)), ("obj2", (5, 0, 0))]
+    assert labels(tmp_path) == [("cup", (0, 0, 0)), ("cup", (5, 0, 0))]
+    assert labels(tmp_path / "cup", turntable=True) == [("cup", (0, 0, 0)), ("cup", (180, 0, 0))]
+
+
 def test_a_folder_with_a_views_table_is_that_table(tmp_path):
     (fill(tmp_path, "a.png", "b.png") / "views.csv").write_text("image,object,azimuth\nb.png,cup,5")
     assert labels(tmp_path) == [("cup", (5, 0, 0))]

@@ -10,7 +10,7 @@ import pytest
 from scenes import write_picture
 
 from viewsphere.errors import ViewsphereError
-from viewsphere.sources import table, text, workbook
+from viewsphere.sources import cells, text, workbook
 from viewsphere.sources.inputs import read_inputs
 from viewsphere.sources.reading import read_sources
 
@@ -189,7 +189,8 @@ def test_a_table_that_cannot_be_trusted_is_refused(read, content, cause):
 
 
 def test_limits(read, monkeypatch):
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    assert "line over the limit" in read(HEADER + "," * cells.MAX_LINE).problems[0]
+    monkeypatch.setattr(cells, "MAX_ROWS", 2)
     assert "limit of 2 rows" in read(CLEAN).problems[0]
     monkeypatch.setattr(text, "MAX_TEXT_BYTES", 20)
     assert "over the limit" in read(CLEAN).problems[0]

@@ -71,7 +71,7 @@ def open_image(image: Image.Image) -> Opened:
     # Pillow turns a TIFF itself as it loads it, and reports the turned size from the start.
     if orientation > 4 and image.format != "TIFF":
         width, height = height, width
-    return Opened(width, height, lambda _: (_read(image), 1), orientation, image.format in ("JPEG", "MPO"))
+    return Opened(width, height, partial(_read, image), orientation, image.format in ("JPEG", "MPO"))
 
 
 @contextmanager
@@ -98,15 +98,18 @@ def _upright(samples: np.ndarray, orientation: int) -> np.ndarray:
     return samples[:: -1 if rows else 1, :: -1 if columns else 1]
 
 
-def _read(image: Image.Image) -> np.ndarray:
+def _read(image: Image.Image, factor: int) -> tuple[np.ndarray, int]:
     with _decoding():
         image.load()
         orientation = _orientation(image)
         if image.mode.startswith("I"):
-            return _upright(_deep_grey(image), orientation)
+            return _upright(_deep_grey(image), orientation), 1
         if image.mode not in _ARRAY_MODES or "transparency" in image.info:
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        return _upright(as_samples(image), orientation)
+        # Becoming an array copies the pixels twice, so shrink them first, unless alpha has a say in how far.
+        if factor > 1 and image.mode in ("L", "RGB"):
+            return _upright(np.asarray(image.reduce(factor)), orientation), factor
+        return _upright(as_samples(image), orientation), 1
 
 
 def _deep_grey(image: Image.Image) -> np.ndarray:
@@ -121,10 +124,11 @@ def _deep_grey(image: Image.Image) -> np.ndarray:
 
 def _read_jpeg(image: Image.Image, factor: int) -> tuple[np.ndarray, int]:
     """JPEG can skip the fine detail, which saves most of the time and memory."""
-    factor = min(factor, 8)
-    if factor > 1:
-        image.draft(None, (image.width // factor, image.height // factor))
-    return _read(image), factor
+    drafted = min(factor, 8)
+    if drafted > 1:
+        image.draft(None, (image.width // drafted, image.height // drafted))
+    samples, rest = _read(image, factor // drafted)
+    return samples, drafted * rest
 
 
 def _deep_white(image: Any, png: Png | None) -> int | None:

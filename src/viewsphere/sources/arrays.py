@@ -104,7 +104,7 @@ def _pictures(pictures: Any, name: str) -> list[Any]:
 
 def _each(values: Any, count: int, name: str, shared: Iterable[tuple[int, ...]] = ()) -> list[Any]:
     """One value for each view. A scalar, or numbers in one of the `shared` shapes, is repeated."""
-    if isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+    if _is_scalar(values):
         return [values] * count
     items = list(values)
     if any(_has_shape(items, shape) for shape in shared):
@@ -112,6 +112,10 @@ def _each(values: Any, count: int, name: str, shared: Iterable[tuple[int, ...]] 
     if len(items) != count:
         raise ViewsphereError(f"{name} has length {len(items)}, but there are {count} images")
     return items
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0
 
 
 def _has_shape(items: list[Any], shape: tuple[int, ...]) -> bool:
@@ -151,8 +155,7 @@ def _view(
 
 
 def _name(name: Any) -> str:
-    compound = isinstance(name, Iterable) and not isinstance(name, str | bytes) and getattr(name, "ndim", 1)
-    if name is None or compound or (isinstance(name, float | np.floating) and np.isnan(name)):
+    if name is None or not _is_scalar(name) or (isinstance(name, float | np.floating) and np.isnan(name)):
         raise ViewsphereError(f"an object's name is text or a number, not {name!r:.60}")
     return object_name(name.decode(errors="backslashreplace") if isinstance(name, bytes) else str(name))
 

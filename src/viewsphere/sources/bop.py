@@ -1,5 +1,6 @@
 """Scenes in the layout of the BOP benchmark: one shot for each annotated object in each picture."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -42,7 +43,12 @@ def find_scenes(folder: str) -> list[str]:
 
 
 def _is_scene(folder: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in _SCENE_FILES)
+    if any(os.path.isfile(os.path.join(folder, name)) for name in _SCENE_FILES):
+        return True
+    # These would otherwise pass for folders of objects named rgb_cam1 and depth_cam1.
+    if glob.glob("scene_camera_*.json", root_dir=folder):
+        raise ViewsphereError("is in BOP's layout for several sensors, which is not read")
+    return False
 
 
 class _Scene:

@@ -1,6 +1,7 @@
 """The cells of a CSV, TSV or Excel file, and the numbers that people type in them."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -12,11 +13,13 @@ from viewsphere.sources.paths import suffix
 from viewsphere.sources.text import MAX_TEXT_BYTES, read_text
 
 TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm"))
+#: Excel's own limit.
+MAX_ROWS = 1_048_576
+MAX_LINE = 100_000
 
 #: A row's number as the user's editor shows it, and its cells. Only a workbook has cells that are floats.
 Row = tuple[int, list[str | float]]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d?([ ',.])\d{3}(?!\1)(?:[.,]\d+)?")
@@ -35,13 +38,17 @@ def readings(path: str) -> tuple[list[Iterator[Row]], list[str]]:
 
         return sheets(read_bytes(path, MAX_TEXT_BYTES)), []
     text, encoding = read_text(path)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise ViewsphereError(f"is over the limit of {MAX_ROWS:,} rows")
+    lines = io.StringIO(text, newline="").readlines()
+    if max(map(len, lines), default=0) > MAX_LINE:
+        raise ViewsphereError(f"has a line over the limit of {MAX_LINE:,} characters")
     certain = encoding.lower().startswith(("ascii", "utf")) or text.replace("°", "").isascii()
     notes = [] if certain else [f"was read as {encoding}; if a name comes out wrong, save it as UTF-8"]
-    return [_rows(text, delimiter) for delimiter in ",;\t|"], notes
+    return [_rows(lines, delimiter) for delimiter in ",;\t|"], notes
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    lines = (match[0] for match in _LINE.finditer(text))
+def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
     # The empty line at the end comes back as an empty row, unless an open quote has swallowed it.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
     line = 1

@@ -16,12 +16,14 @@ _ANGLES = [
 _DEGREES = re.compile(r"((?:(?<![^_ ])-)?\d+(?:[.,]\d+)?)[_ ]?(?:°|deg(?:rees)?(?![a-z]))", re.IGNORECASE)
 
 
-def is_coil(path: str) -> bool:
-    return _COIL.fullmatch(stem(path)) is not None
+def coil_objects(pictures: list[Masked]) -> set[str]:
+    """The objects that the pictures' names give, if most are named in COIL's way."""
+    names = [match[1].lower() for path, _ in pictures if (match := _COIL.fullmatch(stem(path)))]
+    return set(names) if len(names) > len(pictures) / 2 else set()
 
 
 def has_angles(path: str) -> bool:
-    return is_coil(path) or _angles(stem(path))[0] is not None
+    return _angles(stem(path))[0] is not None
 
 
 def read_coil(pictures: list[Masked]) -> Collection:
@@ -56,6 +58,8 @@ def read_object(name: str, pictures: list[Masked]) -> Collection:
 
 
 def _angles(name: str) -> list[str | None]:
+    if coil := _COIL.fullmatch(name):
+        return [coil[2], None, None]
     matches = [pattern.search(name) for pattern in _ANGLES]
     if not any(matches) and len(_DEGREES.findall(name)) == 1:
         matches[0] = _DEGREES.search(name)

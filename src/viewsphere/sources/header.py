@@ -60,7 +60,9 @@ def open_table(path: str) -> tuple[Header, Iterator[Row]]:
         except ViewsphereError as error:  # The wrong delimiter can make one endless cell of a good file.
             failure = failure or error
             continue
-        known = [{meaning[0] for cell in cells if (meaning := _meaning(as_text(cell)))} for _, cells in top]
+        known = [
+            {meaning[0] for cell in set(cells) if (meaning := _meaning(as_text(cell)))} for _, cells in top
+        ]
         scores = [len(columns) * ("image" in columns) for columns in known]
         if any(scores):
             best = scores.index(max(scores))

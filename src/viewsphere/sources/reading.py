@@ -16,7 +16,7 @@ from viewsphere.sources.bop import find_scenes, is_scene_file, read_scenes
 from viewsphere.sources.bop_models import mesh_symmetry
 from viewsphere.sources.cells import TABLE_SUFFIXES
 from viewsphere.sources.colmap import find_model, read_colmap
-from viewsphere.sources.folders import has_angles, is_coil, read_coil, read_object
+from viewsphere.sources.folders import coil_objects, has_angles, read_coil, read_object
 from viewsphere.sources.labels import checked_pose, label_notes, listed, object_name
 from viewsphere.sources.mesh import is_mesh, read_mesh
 from viewsphere.sources.paths import Masked, folder_name, listing, own_pictures, stem, suffix, walk_pictures
@@ -115,9 +115,10 @@ class _Reader:
             return read_scenes(scenes, self.up)
         files = listing(folder)[0]
         names = {os.path.basename(path).lower(): path for path in files}
-        if index := next((names[name] for name in _INDEXES if name in names), None):
+        index = next((names[name] for name in _INDEXES if name in names), None)
+        if index and not self.turntable:
             return self.read(index)
-        if model := find_model(folder):
+        if (model := find_model(folder)) and not self.turntable:
             return read_colmap(*model, self.up)
         pictures = list(walk_pictures(folder))
         if (meshes := list(filter(is_mesh, files))) and _are_textures(pictures, len(meshes)):
@@ -141,7 +142,8 @@ class _Reader:
         """It shows one object if most of the pictures lie in it, and otherwise has a folder for each."""
         own, folders = own_pictures(folder)
         if len(own) > total / 2:
-            collection = self._object(folder, own, [])
+            coil = coil_objects(own) and not self.turntable
+            collection = read_coil(own) if coil else self._object(folder, own, [])
             collection.unnamed = collection.facts.keys() & {folder_name(folder)}
             if total > len(own):
                 collection.notes.append(f"{folder}: passed over {total - len(own)} pictures in its folders")
@@ -154,7 +156,7 @@ class _Reader:
 
     def _object(self, folder: str, pictures: list[Masked], videos: list[str]) -> Collection:
         name = folder_name(folder)
-        if sum(is_coil(path) for path, _ in pictures) > len(pictures) / 2:
+        if len(coil_objects(pictures)) > 1:
             return read_coil(pictures)
         if not self.turntable:
             return read_object(name, pictures)

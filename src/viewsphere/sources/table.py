@@ -16,7 +16,6 @@ from viewsphere.sources.labels import checked_pose, listed, object_name
 from viewsphere.sources.paths import Finder, folder_name
 from viewsphere.sources.views import Collection, Shot, View
 
-MAX_ROWS = 1_000_000
 _Cells = dict[str, str | float]
 _Value = TypeVar("_Value")
 
@@ -34,8 +33,6 @@ class Table:
             # Tables that were joined end to end repeat their header.
             if not any(texts) or texts == titles or (texts[0].startswith("# ") and not any(texts[1:])):
                 continue
-            if len(self._rows) == MAX_ROWS:
-                raise ViewsphereError(f"is over the limit of {MAX_ROWS:,} rows")
             known = {name: cells[i] if i < len(cells) else "" for name, i in self._header.columns.items()}
             self._rows.append((number, known, None if is_workbook(path) else _misshapen(texts, titles)))
         if not self._rows:

@@ -28,6 +28,7 @@ from viewsphere.sources.paths import Finder, folder_name, suffix
 from viewsphere.sources.text import number, numbers, read_json, records
 from viewsphere.sources.views import Collection, Shot
 
+MAX_FRAMES = 100_000
 _PERSPECTIVE = ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "RADIAL", "SIMPLE_RADIAL", "PERSPECTIVE")
 _DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
 _NUMBERS = ("w", "h", "fl_x", "fl_y", "cx", "cy", "camera_angle_x", "camera_angle_y", *_DISTORTION)
@@ -65,7 +66,10 @@ def _stations(path: str, collection: Collection) -> tuple[list[Station], dict[st
     content, finder = read_json(path), Finder(os.path.dirname(path))
     stations, settings = [], dict[str | None, dict[str, Any]]()
     shared = {key: content[key] for key in _SETTINGS if content.get(key) is not None}
-    for index, frame in enumerate(records(content.get("frames"), "'frames'")):
+    frames = records(content.get("frames"), "'frames'")
+    if len(frames) > MAX_FRAMES:
+        raise ViewsphereError(f"is over the limit of {MAX_FRAMES:,} frames")
+    for index, frame in enumerate(frames):
         place = f"{path}, frame {index}"
         with collection.noting(place):
             name = _text(frame, "file_path")

@@ -15,11 +15,8 @@ from typing import Any
 from openpyxl import load_workbook
 
 from viewsphere.errors import ViewsphereError
-from viewsphere.sources.cells import Row
+from viewsphere.sources.cells import MAX_ROWS, Row
 from viewsphere.sources.text import MAX_TEXT_BYTES
-
-#: Excel's own limit, and far more columns than a table of views has.
-_ROWS, _COLUMNS = 1_048_576, 1000
 
 # It warns of styles and extensions that it would drop on saving, which is nothing to a reader.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
@@ -55,10 +52,10 @@ def _rows(results: Any, typed: Any) -> Iterator[Row]:
             sheet.reset_dimensions()  # Many writers state them wrongly.
         pairs = zip(results.iter_rows(), typed.iter_rows(values_only=True), strict=True)
         for number, (cells, formulas) in enumerate(pairs, 1):
-            if number > _ROWS:
-                raise ViewsphereError(f"is over the limit of {_ROWS:,} rows")
+            if number > MAX_ROWS:
+                raise ViewsphereError(f"is over the limit of {MAX_ROWS:,} rows")
             if cells:
-                yield number, list(map(_value, cells[:_COLUMNS], formulas))
+                yield number, list(map(_value, cells, formulas))
 
 
 def _value(cell: Any, formula: Any) -> str | float:
