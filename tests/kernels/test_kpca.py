@@ -71,9 +71,9 @@ def test_a_linear_preimage_is_pcas_reconstruction():
     np.testing.assert_allclose(fit_subspace(ROWS, Kernel("linear"), 2).denoise(ROWS), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["rbf", "poly", "sigmoid"])
+@pytest.mark.parametrize("name", ["rbf", "poly"])
 def test_an_optimiser_cannot_improve_on_a_preimage(name):
-    kernel = Kernel(name, 0.1, coef0=0.0 if name == "sigmoid" else 1.0)
+    kernel = Kernel(name, 0.1)
     weights = np.random.default_rng(1).normal(1 / 30, 0.05, (1, 30))
 
     def cost(point):
@@ -82,6 +82,12 @@ def test_an_optimiser_cannot_improve_on_a_preimage(name):
 
     found = preimages(Samples.of(ROWS, kernel), weights)[0]
     assert cost(found) <= minimize(cost, found).fun + 1e-7
+
+
+def test_a_saturated_sigmoid_does_not_send_the_preimage_away():
+    rows = np.random.default_rng(2).random((100, 40))
+    restored = fit_subspace(rows, Kernel("sigmoid", scale_gamma(rows)), 10).denoise(rows)
+    assert np.abs(restored - rows).mean() < np.abs(rows.mean(axis=0) - rows).mean()
 
 
 def test_weights_that_cancel_do_not_divide_by_zero():

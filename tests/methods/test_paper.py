@@ -6,7 +6,9 @@ import viewsphere
 from viewsphere import demo
 from viewsphere.errors import BadViewsError, ViewsphereError
 from viewsphere.geometry.poses import angle_between, directions, wrap_signed
+from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.methods.paper import entry
+from viewsphere.methods.paper.pose import fit_pose
 
 NAMES = demo.TOYS[:3]
 
@@ -102,6 +104,7 @@ def test_a_box_stands_in_for_the_whole_picture(model):
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_very_few_views_name_objects_and_admit_a_poor_pose(count):
     model = train(*(views(name, slice(20, 20 + count)) for name in NAMES))
+    assert model.predict(np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)).object is None
     for name in NAMES:
         pictures, poses = toy(name)
         seen, other = model.predict(pictures[20]), model.predict(pictures[5], object=name)
@@ -140,6 +143,14 @@ def test_a_solid_of_revolution_has_only_an_elevation():
         dial(43)
     )
     assert (answer.azimuth, answer.elevation) == pytest.approx((0, 43), abs=1)
+
+
+def test_a_flip_symmetry_folds_the_labels_together():
+    flip = Symmetry(others=np.diag([1.0, -1, -1])[None])
+    azimuths = np.arange(0, 360, 15.0)
+    poses = np.array([(a, 30, 0) if i % 2 else (-a, -30, 180) for i, a in enumerate(azimuths)])
+    model = fit_pose(np.array([dial(a) for a in azimuths]), poses, flip)
+    assert flip.rotation_error((100, 30, 0), model.estimate(dial(100)[None]).poses[0]) < 1
 
 
 def test_twins_are_reported_and_share_the_confidence():

@@ -79,7 +79,10 @@ class Kernel:
         )
 
     def slope(self, arguments: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """How steeply the kernel falls with squared distance, or rises with the product, up to a constant."""
+        """How steeply the kernel falls with squared distance, or rises with the product, up to a constant.
+
+        Pre-images need it, for every kernel but the sigmoid.
+        """
         match self.name:
             case "rbf":
                 return values
@@ -87,8 +90,6 @@ class Kernel:
                 return values / np.maximum(self.gamma * np.sqrt(arguments), 1e-6)
             case "poly":
                 return (self.gamma * arguments + self.coef0) ** (self.degree - 1)
-            case "sigmoid":
-                return 1 - values * values
         return np.ones_like(values)
 
 

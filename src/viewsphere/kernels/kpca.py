@@ -42,13 +42,13 @@ def principal_axes(gram: np.ndarray, components: int | float | None = None) -> A
     """
     size = len(gram)
     means = gram.mean(axis=1, dtype=float)
-    # Rounding the kernel's entries alone gives eigenvalues of about this size.
-    noise = 4 * np.finfo(gram.dtype).eps * np.sqrt(size) * float(np.abs(gram.diagonal()).max())
+    # Rounding the kernel's entries and their means gives eigenvalues of up to about this size.
+    noise = float(np.finfo(gram.dtype).eps * (size + 8) * np.abs(gram.diagonal()).max())
     halves = (means - means.mean() / 2).astype(gram.dtype)
     gram -= halves
     gram -= halves[:, None]
     values, vectors = _eigenpairs(gram, components if isinstance(components, int) else None, noise)
-    values = np.where(values > max(noise, 4 * np.finfo(gram.dtype).eps * values[0]), values, 0.0)
+    values = np.where(values > noise, values, 0.0)
     count = _count(values, components)
     values, vectors = values[:count], vectors[:, :count]
     vectors = vectors - vectors.mean(axis=0)

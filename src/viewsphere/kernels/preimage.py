@@ -22,6 +22,9 @@ def preimages(
     keeps the best. It stops at steps under `tolerance` times the samples' spread.
     """
     rows = samples.rows
+    if samples.kernel.name == "sigmoid":
+        # It is no inner product, and its cost falls all the way to infinity. The first guess is all there is.
+        return weights.astype(rows.dtype) @ rows
     shortest = tolerance**2 * float(rows.var(axis=0).sum())
     result = np.empty((len(weights), rows.shape[1]), dtype=rows.dtype)
     for batch in batches(len(weights), (restarts + 2) * max(rows.shape)):

@@ -26,6 +26,11 @@ class Setting(NamedTuple):
         return fit_subspace(rows, Kernel("rbf", self.gamma), self.components)
 
 
+def most_components(rows: int) -> int | None:
+    """All of them, unless that is more than tuning could have tried, at a cost of the cube of the rows."""
+    return None if rows <= MOST_ROWS else MOST_ROWS
+
+
 def tune_subspace(
     rows: np.ndarray,
     *,
@@ -50,7 +55,7 @@ def tune_subspace(
     counts: list[int | float | None] = [components]
     if components is None:
         counts = [count for count in (2, 4, 8, 16, 32, 64, 128) if count < 0.7 * len(clean)]
-        counts.append(None)
+        counts.append(most_components(len(rows)))
     variance, tried = clean.var(axis=0).sum(), []
     for each in gammas:
         tried.append(_costs(clean, inputs, Kernel("rbf", each), counts))

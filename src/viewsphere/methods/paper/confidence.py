@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewsphere.kernels.gram import batches, squared_distances, squared_norms
+from viewsphere.kernels.gram import batches, squared_distances
+from viewsphere.methods.paper.levels import levelled
 
 #: The share of pictures that are expected to show an untrained object.
 STRANGERS = 0.2
 #: As shares of a thumbnail's contrast: what noise may add to a distance, and the usual gap with one view.
 _NOISE, _LONE_GAP = 0.12, 0.4
+#: With a wider gap than this between an object's views, a picture of nothing but noise would pass for it.
+_WIDEST_GAP = 0.6
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ RIGHT = Logistic(np.array([1.0, -2.0, 4.0]))
 class Likeness:
     """Measures how unlike an object's training views a thumbnail is."""
 
-    #: (n, d) the training thumbnails, object by object, each less its own mean.
+    #: (n, d) the training thumbnails, object by object, without their brightness and contrast.
     rows: np.ndarray
     #: (c + 1,) where each object's rows start and end.
     bounds: np.ndarray
@@ -57,12 +60,10 @@ class Likeness:
         bounds = np.concatenate([[0], np.bincount(labels).cumsum()])
         gaps = []
         for views in np.split(rows, bounds[1:-1]):
-            contrast = squared_norms(views).mean()
             distances = squared_distances(views)
             np.fill_diagonal(distances, np.inf)
-            usual = np.quantile(distances.min(axis=1), 0.75) if len(views) > 1 else _LONE_GAP**2 * contrast
-            # One grey level in each value keeps the gap of a blank picture above zero.
-            gaps.append(usual + _NOISE**2 * contrast + rows.shape[1])
+            usual = np.quantile(distances.min(axis=1), 0.75) if len(views) > 1 else _LONE_GAP**2
+            gaps.append(min(usual, _WIDEST_GAP**2) + _NOISE**2)
         return cls(rows, bounds, np.array(gaps))
 
     def strangeness(
@@ -85,5 +86,4 @@ class Likeness:
 
 
 def _levelled(thumbnails: np.ndarray) -> np.ndarray:
-    """Noise that is clipped at black brightens a whole picture, which should not make it a stranger."""
-    return thumbnails - thumbnails.mean(axis=1, keepdims=True)
+    return levelled(thumbnails, np.ones_like(thumbnails[0]))

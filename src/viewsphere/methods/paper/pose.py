@@ -1,7 +1,8 @@
 """One object's pose, by kernel subspace mapping with IMED (Tangkuampien and Suter 2006)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from viewsphere.geometry.poses import direction_angles, directions, rotation_poses, rotations
 from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.kernels import imed
-from viewsphere.kernels.gram import spread_gamma, squared_norms
+from viewsphere.kernels.gram import spread_gamma
+from viewsphere.kernels.kpca import Subspace
 from viewsphere.kernels.subspace import Neighbourhoods, SubspaceMap, Trial, choose_map, trial_rows
-from viewsphere.kernels.tuning import GAMMA_FACTORS, Setting, tune_subspace
+from viewsphere.kernels.tuning import Setting, most_components, tune_subspace
+from viewsphere.methods.paper.levels import levelled
 
 #: The sigmas tried, as shares of the picture's side.
 SIGMAS = (0.03, 0.05, 0.08, 0.12, 0.18)
@@ -71,26 +74,28 @@ def fit_pose(
     side, left = pictures.shape[1], trial_rows(len(pictures))
     # On clean views alone the widest blur often wins, and it is the first to fail under noise.
     stand_ins = np.concatenate([pictures[left], _noisy(pictures[left])])
-    outputs = [setting.fit(positions) for setting in tune_subspace(positions)]
 
-    def attempt(sigma: float, *, tuned: bool) -> Trial:
+    def attempt(sigma: float, fit: Callable[[np.ndarray], Subspace], outputs: list[Subspace]) -> Trial:
         basis = _basis(side, sigma)
-        rows = _describe(pictures, basis)
-        setting = tune_subspace(rows)[0] if tuned else Setting(GAMMA_FACTORS[1] * spread_gamma(rows), None)
         trials = np.tile(left, 2), _describe(stand_ins, basis)
-        return choose_map(setting.fit(rows), outputs if tuned else [middling], loss, trials=trials)
+        return choose_map(fit(_describe(pictures, basis)), outputs, loss, trials=trials)
 
-    middling = Setting(spread_gamma(positions), None).fit(positions)
     sigma = side * sigmas[len(sigmas) // 2]
     if len(sigmas) > 1 and len(pictures) > 2:
-        sigma = min((side * share for share in sigmas), key=lambda s: attempt(s, tuned=False).errors.mean())
-    basis = _basis(side, sigma)
-    mapping, errors, found = attempt(sigma, tuned=True)
+        # Tuning both subspaces for every sigma would take five times as long.
+        rough = partial(_untuned, factor=0.3), [_untuned(positions, factor=1.0)]
+        sigma = min((side * share for share in sigmas), key=lambda each: attempt(each, *rough).errors.mean())
+    basis, outputs = _basis(side, sigma), [setting.fit(positions) for setting in tune_subspace(positions)]
+    mapping, errors, found = attempt(sigma, lambda rows: tune_subspace(rows)[0].fit(rows), outputs)
     if found is None:
         return PoseModel(sigma, basis, mapping, symmetry, poses, None, None)
     misfits = mapping.misfits(_describe(stand_ins, basis), found)
     doubt = np.quantile(errors / np.maximum(misfits, 1e-6), COVERAGE)
     return PoseModel(sigma, basis, mapping, symmetry, poses, float(errors[: len(left)].mean()), float(doubt))
+
+
+def _untuned(rows: np.ndarray, factor: float) -> Subspace:
+    return Setting(factor * spread_gamma(rows), most_components(len(rows))).fit(rows)
 
 
 def _noisy(pictures: np.ndarray) -> np.ndarray:
@@ -103,16 +108,11 @@ def _basis(side: int, sigma: float) -> np.ndarray | None:
 
 
 def _describe(pictures: np.ndarray, basis: np.ndarray | None) -> np.ndarray:
-    """The standardized pictures as rows, without their brightness and contrast.
-
-    Noise that is clipped at black lifts the one and lowers the other, and no blur undoes that.
-    """
+    """The standardized pictures as rows, without their brightness and contrast."""
     stack = np.concatenate([np.ones_like(pictures[:1]), pictures])
     values = stack.astype(np.float32) if basis is None else imed.apply_factors(stack, basis, basis)
-    flat, rows = values[0].ravel() / np.linalg.norm(values[0]), values[1:].reshape(len(pictures), -1)
-    rows -= np.outer(rows @ flat, flat)
-    rows /= np.sqrt(squared_norms(rows) + 1)[:, None]
-    return rows
+    rows = values.reshape(len(stack), -1)
+    return levelled(rows[1:], rows[0])
 
 
 def _representatives(poses: np.ndarray, symmetry: Symmetry) -> np.ndarray:
