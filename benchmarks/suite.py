@@ -13,6 +13,7 @@ SUITES = (
     "baseline",
     "accuracy",
     "frames",
+    "cad",
     "trust",
     "formats",
     "speed",

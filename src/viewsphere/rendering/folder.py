@@ -39,10 +39,14 @@ def write_views(
     mesh = load_mesh(path, up=up)
     renderer = Renderer(mesh, size)
     poses = spread_poses(views, -90 if full_sphere else 0).round(4)
+    name = Path(path).stem
+    if name.lstrip().startswith(("=", "+", "-", "@")):
+        # A spreadsheet would run such a name. This spelling is plain text to it and to our reader.
+        name = '="{}"'.format(name.replace('"', '""'))
     rows = [
         {
             "image": f"view_{index:04d}.png",
-            "object": Path(path).stem,
+            "object": name,
             "azimuth": pose[0],
             "elevation": pose[1],
         }

@@ -17,7 +17,7 @@ DISTANCE = 8.0
 #: The share of the picture's side that the object's bounding sphere spans.
 FILL = 0.95
 AMBIENT = 0.5
-#: Towards the lamp, in the camera frame: a little above and to the left of the lens.
+#: The unit vector towards the lamp, in the camera frame: a little above and left of the lens.
 LAMP = np.array([-0.28, -0.48, -0.83], np.float32)
 #: A triangle that meets its neighbours at a sharper angle than this, in degrees, is shaded flat.
 CREASE = 30.0
@@ -32,10 +32,11 @@ BATCH = 16384
 class Renderer:
     """Pictures of one mesh, from a camera that looks at its centre. The object fits in every view."""
 
-    def __init__(self, mesh: Mesh, size: int = 128) -> None:
+    def __init__(self, mesh: Mesh, size: int = 128, *, lamp: ArrayLike = LAMP) -> None:
         if not MIN_SIZE <= size <= MAX_SIZE:
             raise ViewsphereError(f"A view's size is from {MIN_SIZE} to {MAX_SIZE} pixels, not {size}.")
         self.size = size
+        self._lamp = np.asarray(lamp, np.float32)
         focal, middle = FILL * size / 2 * math.sqrt(DISTANCE**2 - 1), (size - 1) / 2
         self.camera = Camera(focal, focal, middle, middle)
         #: The object's centre in the camera frame, in the mesh's units.
@@ -58,7 +59,9 @@ class Renderer:
     def render(self, pose: ArrayLike) -> np.ndarray:
         """The view from (azimuth, elevation, roll): uint8 RGBA with straight alpha, black where clear."""
         rotation = rotations(pose).astype(np.float32)
-        outline = self.camera.project(self._points @ rotation.T + np.float32([0, 0, DISTANCE])).T.copy()
+        outline = self.camera.project(
+            self._points @ rotation.T + np.array([0, 0, DISTANCE], np.float32)
+        ).T.copy()
         left, top = np.maximum(outline.min(axis=1) - 0.5, 0).astype(int)
         right, bottom = np.minimum(outline.max(axis=1) + 2.5, self.size).astype(int)
         width, height = right - left, bottom - top
@@ -93,7 +96,7 @@ class Renderer:
             hits = self._scene.run(origins, directions, output=1)
             index = np.flatnonzero(hits["primID"] >= 0)
             hits = {key: hits[key].take(index, axis=0) for key in ("primID", "u", "v", "Ng")}
-            seen[start + index] = self._shade(hits, directions.take(index, axis=0), LAMP @ rotation)
+            seen[start + index] = self._shade(hits, directions.take(index, axis=0), self._lamp @ rotation)
         return seen.view(np.uint8).reshape(*x.shape, 4)
 
     def _shade(self, hits: dict[str, np.ndarray], directions: np.ndarray, lamp: np.ndarray) -> np.ndarray:

@@ -23,7 +23,13 @@ class Weights(NamedTuple):
 
     #: The photo has edges along the outline.
     outline: float
-    #: And along the inner edges, beyond chance.
+    #: The colour changes across the outline.
+    contrast: float
+    #: The matched outline bends much: a plain oval or oblong fits many things.
+    bends: float
+    #: The matched outline is long for its box.
+    length: float
+    #: The photo has edges along the inner edges, beyond chance.
     inner: float
     #: The guess covers much of the box with colours that are rare round it.
     foreground: float
@@ -48,9 +54,42 @@ class Weights(NamedTuple):
 
 
 #: Which of two guesses is right. `scripts/fit_clutter_weights.py` fits these and the next.
-RANKING = Weights(38, 17, 17, 20, 6, 2, 26, 21, 5, -75, -1.1, -35)
+RANKING = Weights(
+    outline=30.2,
+    contrast=7.15,
+    bends=42.2,
+    length=18.3,
+    inner=15.1,
+    foreground=27.9,
+    coverage=7.44,
+    colour=9.08,
+    pattern=3.73,
+    shading=24.8,
+    relief=22.3,
+    marks=6.04,
+    strays=-105.0,
+    box=-1.25,
+    tilt=-8.21,
+)
 #: Whether the best guess shows its object at all, rather than clutter or a stranger.
-PRESENCE, PRESENCE_BIAS = RANKING, -30.0
+PRESENCE = Weights(
+    outline=0.0,
+    contrast=7.65,
+    bends=13.6,
+    length=5.27,
+    inner=4.3,
+    foreground=1.23,
+    coverage=2.13,
+    colour=8.58,
+    pattern=2.55,
+    shading=18.6,
+    relief=0.0,
+    marks=1.02,
+    strays=0.0,
+    box=-0.321,
+    tilt=0.0,
+)
+PRESENCE_BIAS = -12.08
 
 
 def cues(patch: Patch, guesses: Guesses, step: int = 1) -> np.ndarray:
@@ -66,8 +105,14 @@ def _edge_cues(patch: Patch, guesses: Guesses) -> dict[str, np.ndarray]:
     edginess = sample(patch.edginess, places)
     inner = ((parallel - CHANCE_AGREEMENT) * edginess)[:, OUTLINE:].mean(axis=1)
     gaps = patch.box_gaps(places[:, :OUTLINE])[0] / patch.extents
+    matched, outline, outward = (values[:, :OUTLINE] for values in (parallel * edginess, places, normals))
+    change = sample(patch.colours, outline + 2.5 * outward) - sample(patch.colours, outline - 2 * outward)
+    stride = np.median(np.abs(np.diff(outline)), axis=1)
     return {
-        "outline": (parallel * edginess)[:, :OUTLINE].mean(axis=1),
+        "outline": matched.mean(axis=1),
+        "contrast": 1 - ((1 + np.square(change) @ STRAY**-2 / 3) ** -2).mean(axis=1),
+        "bends": (np.abs(np.diff(outward)) * np.sqrt(matched[:, 1:] * matched[:, :-1])).mean(axis=1),
+        "length": matched.mean(axis=1) * stride * OUTLINE / patch.extents.sum(),
         "inner": inner * guesses.gather("inner_weights"),
         "box": np.log1p(np.square(gaps / 0.06)).sum(axis=1),
         "tilt": np.abs(guesses.tilts) ** 2,

@@ -29,7 +29,7 @@ class Guesses:
     #: complex64 (n, 3): scale, shift and tilt.
     placements: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Guesses":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Guesses":
         return Guesses(self.catalogue, self.objects[rows], self.views[rows], self.placements[rows])
 
     def __add__(self, other: "Guesses") -> "Guesses":

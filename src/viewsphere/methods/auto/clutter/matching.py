@@ -23,12 +23,15 @@ from viewsphere.methods.base import Sighting
 
 #: Guesses that go on to the second round and to the third.
 SECOND, THIRD = 40, 20
+#: So many objects stay in the race, each with at least so many guesses.
+RIVALS, RIVAL_GUESSES = 3, 4
 #: Guesses within this many degrees of rotation count as one pose.
 SAME_POSE = 15.0
-#: Scores are divided by this before they become probabilities of poses: the guesses are few and alike.
-TEMPERATURE = 1.5
-#: The least radius, in degrees, for a match that is barely accepted. It shrinks as the evidence grows.
-BASE_RADIUS = 12.0
+#: Scores are divided by these before they become probabilities of names and of poses.
+NAME_TEMPERATURE, POSE_TEMPERATURE = 2.0, 1.5
+#: Guesses that agree can err together, so the radius has a floor: this many degrees for a match barely
+#: accepted, falling by a factor of e for each `RADIUS_DECAY` log odds of presence, up to `CLEAREST`.
+BASE_RADIUS, RADIUS_DECAY, CLEAREST = 12.0, 8.0, 10.0
 MAX_ALTERNATIVES, LEAST_PROBABILITY = 4, 0.02
 
 
@@ -40,50 +43,50 @@ def match(picture: Picture, templates: Mapping[str, Templates], *, closed_set: b
     box = picture.box or Box(0, 0, *picture.pixels.shape[1::-1])
     patch = Patch(picture, box)
     guesses, cues = finalists(patch, list(templates.values()))
-    scores = cues @ evidence.RANKING
-    best = scores.argmax()
-    number = guesses.objects[best]
-    own = guesses.objects == number
-
-    rivals = [scores[guesses.objects == other].max() for other in np.unique(guesses.objects)]
-    confidence = 1 / np.exp(np.array(rivals) - scores[best]).sum()
-    presence = float(cues[best] @ evidence.PRESENCE + evidence.PRESENCE_BIAS)
+    scores, presences = cues @ evidence.RANKING, cues @ evidence.PRESENCE + evidence.PRESENCE_BIAS
+    # Ranking alone favours a plain shape that fits anything; presence asks for the object's own looks too.
+    naming = (scores + presences) / NAME_TEMPERATURE
+    best = naming.argmax()
+    number, presence = guesses.objects[best], float(presences[best])
+    rivals = np.array([naming[guesses.objects == other].max() for other in np.unique(guesses.objects)])
+    confidence = 1 / np.exp(rivals - naming[best]).sum()
     if not closed_set:
-        confidence *= (1 + math.tanh(presence / 2)) / 2
+        confidence /= 1 + math.exp(-presence)
     crop = cv2.resize(patch.pixels, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)
     sighting = Sighting(list(templates)[number], float(confidence), box, crop)
 
-    posed = own & ~np.isnan(guesses.gather("poses")[:, 0])
+    posed = (guesses.objects == number) & ~np.isnan(guesses.gather("poses")[:, 0])
     if not posed.any():
         return sighting
-    guesses, weights = guesses[posed], np.exp((scores[posed] - scores[posed].max()) / TEMPERATURE)
-    weights = weights / weights.sum()
-    symmetry, matrices = guesses.catalogue[number].symmetry, guesses.matrices()
+    weights = np.exp((scores[posed] - scores[posed].max()) / POSE_TEMPERATURE)
+    return _with_pose(sighting, patch, guesses[posed], weights / weights.sum(), presence)
+
+
+def _with_pose(
+    sighting: Sighting, patch: Patch, guesses: Guesses, weights: np.ndarray, presence: float
+) -> Sighting:
+    """Complete a sighting from the named object's guesses and their probabilities."""
+    symmetry, matrices = guesses.catalogue[guesses.objects[0]].symmetry, guesses.matrices()
     poses = rotation_poses(matrices)
     (pose, _, members), *others = _modes(matrices, poses, weights, symmetry)
-
-    errors = symmetry.pose_error(pose, poses)
-    spread = np.quantile(errors, 0.9, weights=weights, method="inverted_cdf")
-    radius = math.hypot(spread, BASE_RADIUS * math.exp(-np.clip(presence, -20, 12) / 8))
-    distance = None
-    if picture.camera is not None:
-        # A crop pixel's size on the object, over the angle that it spans in the photo.
-        angles = guesses.scales * patch.window.side / SIZE / picture.camera.fx
-        distance = float(members @ (guesses.gather("pixel_sizes") / angles))
+    spread = np.quantile(symmetry.pose_error(pose, poses), 0.9, weights=weights, method="inverted_cdf")
+    least = BASE_RADIUS * math.exp(-min(presence, CLEAREST) / RADIUS_DECAY)
+    # A crop pixel's size on the object, over the angle that it spans in the photo.
+    distance = float(members @ (guesses.gather("pixel_sizes") / (guesses.scales * patch.pixel_angle)))
     return replace(
         sighting,
         pose=pose,
-        radius=min(radius, 180.0),
+        radius=min(math.hypot(spread, least), 180.0),
         alternatives=[(other, probability) for other, probability, _ in others],
         centre=patch.to_picture(members @ guesses.placements[:, 1]),
-        distance=None if distance is None or math.isnan(distance) else distance,
+        distance=None if math.isnan(distance) else distance,
     )
 
 
 def finalists(patch: Patch, catalogue: Sequence[Templates]) -> tuple[Guesses, np.ndarray]:
     """The best guesses and their cues, after three rounds that each align fewer guesses more finely."""
     guesses = _best(patch, align(patch, search(patch, catalogue), (2, 2, 1.5, 1), step=2), SECOND)
-    covered = _coverage(guesses[np.arange(len(guesses.views))[:10]])
+    covered = _coverage(guesses[:10])
     patch.separate(covered**3, (1 - covered) ** 4)
     guesses = _best(patch, align(patch, guesses.neighbours(), (1.5, 1, 1)), THIRD)
     guesses += align(patch, guesses.neighbours(), (1, 1, 1))
@@ -91,7 +94,12 @@ def finalists(patch: Patch, catalogue: Sequence[Templates]) -> tuple[Guesses, np
 
 
 def _best(patch: Patch, guesses: Guesses, count: int) -> Guesses:
-    return guesses[np.argsort(-evidence.cues(patch, guesses, step=4) @ evidence.RANKING)[:count]]
+    """The best guesses in order, and after them a few for each of the leading objects."""
+    guesses = guesses[np.argsort(-evidence.cues(patch, guesses, step=4) @ evidence.RANKING)]
+    kept = np.arange(len(guesses.objects)) < count
+    for number in list(dict.fromkeys(guesses.objects.tolist()))[:RIVALS]:
+        kept[np.flatnonzero(guesses.objects == number)[:RIVAL_GUESSES]] = True
+    return guesses[kept]
 
 
 def _coverage(guesses: Guesses) -> np.ndarray:
@@ -106,7 +114,7 @@ def _modes(
     matrices: np.ndarray, poses: np.ndarray, weights: np.ndarray, symmetry: Symmetry
 ) -> list[tuple[Pose, float, np.ndarray]]:
     """The distinct poses, likeliest first: each with its probability and the shares of the guesses in it."""
-    modes = []
+    modes: list[tuple[Pose, float, np.ndarray]] = []
     left = weights.copy()
     while not modes or left.sum() >= LEAST_PROBABILITY:
         seed = poses[left.argmax()]

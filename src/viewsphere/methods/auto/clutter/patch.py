@@ -38,6 +38,8 @@ class Patch:
         x, y, width, height = box
         self.window = Window(x + (width - 1) / 2, y + (height - 1) / 2, max(width, height) * SIZE / SPAN)
         self._matrix = self.window.matrix(SIZE, picture.camera)
+        #: The angle that a pixel of the patch spans, in radians; NaN without a camera.
+        self.pixel_angle = self.window.side / SIZE / picture.camera.fx if picture.camera else np.nan
         self.pixels = cut(picture.pixels, self.window, size=SIZE, camera=picture.camera)
 
         lines = np.array(
@@ -65,7 +67,7 @@ class Patch:
         )
         self._edges = agreement(_along(UNITS**2, self.doubled)) * self.edginess
         lighter = _along(UNITS, self.shading / (np.abs(self.shading) + 0.01))
-        #: (2 * DIRECTIONS, SIZE, SIZE) how well each pixel suits an outline, then an inner edge, by its normal.
+        #: (2 * DIRECTIONS, SIZE, SIZE) how well a pixel suits an outline, then an inner edge, by normal.
         self.responses = np.concatenate([self._edges, self._edges * (1 + POLARITY * lighter)])
 
         cells = np.clip(blurred(self.colours, 0.5) / BIN_SIZES + GREY_BIN, 0, np.subtract(BINS, 1))

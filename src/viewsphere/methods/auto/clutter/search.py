@@ -12,8 +12,10 @@ from viewsphere.methods.auto.clutter.patch import SIZE, Patch, gaussian_rows
 from viewsphere.methods.auto.clutter.pixels import DIRECTIONS, likeness, sample
 from viewsphere.methods.auto.clutter.templates import Templates
 
-#: Guesses that the search hands on, and rows of each object that are tried in every box.
-GUESSES, RETRIED = 300, 400
+#: The search hands on its best guesses overall, and the best of each object.
+GUESSES, OWN_GUESSES = 300, 12
+#: The rows of each object that are tried in every box.
+RETRIED = 900
 #: A large catalogue is first cut down to this many coloured objects, by colour alone.
 SHORTLIST = 48
 #: Rows whose log aspect ratio is further than this from the box's are passed over.
@@ -95,7 +97,7 @@ def search(patch: Patch, catalogue: Sequence[Templates]) -> Guesses:
     ranks = np.concatenate([np.arange(len(scores)) for scores, _, _ in found])
     scores, views, placements = map(np.concatenate, zip(*found, strict=True))
     # Every object keeps its best few, since coarse scores compare poorly between objects.
-    best = np.lexsort((-scores, ranks >= GUESSES // (6 * len(numbers))))[:GUESSES]
+    best = np.union1d(np.argsort(-scores)[:GUESSES], np.flatnonzero(ranks < OWN_GUESSES))
     return Guesses(catalogue, objects, views, placements)[best]
 
 
