@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -151,13 +152,33 @@ def test_textures_lie_the_right_way_round(tmp_path, suffix):
     assert corners == [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)]
 
 
-def test_a_texture_is_found_by_a_windows_path_and_reported_when_missing(tmp_path):
+def test_an_obj_reads_alike_with_a_byte_order_mark_tabs_and_indents(tmp_path):
+    text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\n"
+    (tmp_path / "part.obj").write_text(text.replace(" ", "\t").replace("\n", "\r\n  "), encoding="utf-8-sig")
+    assert load_mesh(tmp_path / "part.obj").parts[0].corners.tolist() == [[[0, 0, 0], [1, 0, 0], [0, 1, 0]]]
+
+
+def test_a_text_ply_that_lost_its_end_is_refused(tmp_path):
+    (tmp_path / "box.ply").write_bytes(trimesh.creation.box().export(file_type="ply", encoding="ascii")[:-24])
+    with pytest.raises(ViewsphereError, match="cut short"):
+        load_mesh(tmp_path / "box.ply")
+
+
+def test_a_16_bit_texture_keeps_its_grey(tmp_path):
+    path = saved(poster(), tmp_path / "poster.obj")
+    Image.new("I;16", (4, 4), 100 * 257).save(next(tmp_path.glob("*.png")))
+    assert (load_mesh(path).parts[0].texture == 100).all()
+
+
+@pytest.mark.parametrize("prefix", ["C:\\work\\", "-s 1 1 1 -clamp on "])
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("not a picture")])
+def test_a_texture_is_found_as_exporters_name_it_and_reported_when_lost(tmp_path, prefix, spoil):
     path = saved(poster(), tmp_path / "poster.obj")
     material, texture = next(tmp_path.glob("*.mtl")), next(tmp_path.glob("*.png"))
-    material.write_text(material.read_text().replace(texture.name, f"C:\\work\\{texture.name}"))
+    material.write_text(material.read_text().replace(texture.name, prefix + texture.name))
     assert load_mesh(path).parts[0].texture.shape == (16, 16, 3)
     assert load_mesh(path).notes == []
-    texture.unlink()
+    spoil(texture)
     (note,) = load_mesh(path).notes
     assert texture.name in note
 

@@ -1,10 +1,14 @@
 """Reading a mesh file into plain triangles with colours."""
 
+import codecs
+import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from viewsphere.errors import ViewsphereError, import_extra
 from viewsphere.geometry.camera import ObjectFrame
@@ -19,6 +23,9 @@ MAX_TRIANGLES = 5_000_000
 TEXTURE_SIDE = 2048
 #: The colour of a surface that states none.
 PLAIN_GREY = 0.78
+MAX_COORDINATE = 1e30
+#: What may stand before a texture's name in a material file, such as `-s 1 1 1` or `-clamp on`.
+_TEXTURE_OPTIONS = re.compile(r"^\s*(-[a-z]+\s+((on|off|[-\d.]+)\s+)+)+")
 
 
 class Part(NamedTuple):
@@ -63,13 +70,13 @@ def load_mesh(path: str | Path, *, up: str | None = None) -> Mesh:
     except Exception as error:  # trimesh's parsers fail on damaged files with errors of every kind
         raise ViewsphereError(f"{path}: cannot be read as a mesh ({error}).") from error
     points = np.concatenate([part.corners.reshape(-1, 3) for part in parts])
-    if not np.isfinite(points).all():
-        raise ViewsphereError(f"{path}: some vertices are not finite numbers.")
+    if not (np.abs(points) < MAX_COORDINATE).all():
+        raise ViewsphereError(f"{path}: some vertices are not finite numbers under {MAX_COORDINATE:g}.")
     if not any(np.cross(*np.diff(part.corners, axis=1).swapaxes(0, 1)).any() for part in parts):
         raise ViewsphereError(f"{path}: its triangles have no area. If it is compressed, export it without.")
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     notes = [
-        f"{path}: {name} was not found in the mesh's folder, so its colours are left out."
+        f"{path}: {name} is not in the mesh's folder or is damaged, so its colours are left out."
         for name in sorted(resolver.missing)
     ]
     frame = ObjectFrame(centre, Y_UP_TO_Z_UP if up == "y" else np.eye(3))
@@ -96,8 +103,11 @@ def _resolver(path: Path) -> Any:
 
         def get(self, name: str) -> bytes:
             try:
-                return super().get(name.replace("\\", "/"))
-            except (OSError, ValueError):
+                content = super().get(_TEXTURE_OPTIONS.sub("", name).replace("\\", "/"))
+                if Path(name.strip()).suffix.lower() in Image.registered_extensions():
+                    Image.open(io.BytesIO(content)).verify()
+                return content
+            except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
                 self.missing.add(name.strip())
                 raise
 
@@ -106,8 +116,11 @@ def _resolver(path: Path) -> Any:
 
 def _read_parts(path: Path, resolver: Any) -> list[Part]:
     trimesh = import_extra("trimesh", "render")
-    with path.open("rb") as file:
-        scene = trimesh.load_scene(file, path.suffix[1:].lower(), resolver=resolver, process=False)
+    kind, content = path.suffix[1:].lower(), path.read_bytes()
+    if kind == "obj":
+        # trimesh passes over a line that starts with a byte-order mark or a blank, or that has tabs.
+        content = re.sub(rb"\n +", b"\n", content.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" "))
+    scene = trimesh.load_scene(io.BytesIO(content), kind, resolver=resolver, process=False)
     placed = [
         (scene.geometry[name], transform)
         for transform, name in map(scene.graph.get, scene.graph.nodes_geometry)
@@ -115,7 +128,11 @@ def _read_parts(path: Path, resolver: Any) -> list[Part]:
     ]
     count = sum(len(surface.faces) for surface, _ in placed)
     if count == 0:
-        raise ViewsphereError(f"{path}: has no triangles. A point cloud must be meshed first.")
+        raise ViewsphereError(
+            f"{path}: has no triangles: it is damaged, or a point cloud that needs meshing."
+        )
+    if count < placed[0][0].metadata.get("_ply_raw", {}).get("face", {}).get("length", 0):
+        raise ViewsphereError(f"{path}: is cut short: it has fewer faces than its header says.")
     if count > MAX_TRIANGLES:
         raise ViewsphereError(f"{path}: has {count:,} triangles; decimate it to {MAX_TRIANGLES:,} or fewer.")
     textures: dict[int, np.ndarray] = {}
@@ -139,8 +156,7 @@ def _part(surface: Any, transform: np.ndarray, textures: dict[int, np.ndarray]) 
             colours = colours * _unit_colours(visual.vertex_attributes["color"])[faces]
         if image is not None:
             if id(image) not in textures:
-                reduced = image.convert("RGB").reduce(-(-max(image.size) // TEXTURE_SIDE))
-                textures[id(image)] = np.asarray(reduced)
+                textures[id(image)] = _texture(image)
             uv, texture = np.nan_to_num(np.asarray(visual.uv)[faces, :2]), textures[id(image)]
     count = len(faces)
     return Part(corners, np.broadcast_to(colours, (count, 3, 3)), np.broadcast_to(uv, (count, 3, 2)), texture)
@@ -156,6 +172,12 @@ def _material(visual: Any) -> tuple[Any, Any]:
         # Exporters write any diffuse colour beside a texture, black included, and viewers ignore it.
         return 1.0, material.image
     return _unit_colours(material.diffuse), None
+
+
+def _texture(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith("I"):  # Pillow's conversion would turn 16-bit grey white.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGB").reduce(-(-max(image.size) // TEXTURE_SIDE)))
 
 
 def _unit_colours(values: np.ndarray) -> np.ndarray:
