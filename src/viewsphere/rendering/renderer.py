@@ -27,6 +27,8 @@ CONTRAST = 40
 FINE_OFFSETS = ((np.arange(16)[:, None] * (1, 5) % 16 + 0.5) / 16 - 0.5).astype(np.float32)
 #: Rays are shaded in batches that stay in the processor's cache.
 BATCH = 16384
+#: Cells to an object radius in the grid that thins the vertices for bounding.
+BOUND_CELLS = 32
 
 
 class Renderer:
@@ -44,9 +46,13 @@ class Renderer:
 
         corners = np.concatenate([part.corners for part in mesh.parts]) - mesh.frame.centre
         corners = (corners @ mesh.frame.axes.T / mesh.radius).astype(np.float32)
-        self._points, faces = _shared_vertices(corners)
+        # STL files and texture seams repeat vertices, which would leave no neighbours to smooth normals with.
+        points, faces = _merged(corners.reshape(-1, 3), 2**19)
+        faces = faces.reshape(-1, 3).astype(np.int32)
+        #: Enough of the vertices to bound the object in a picture, however many there are.
+        self._points = _merged(points, BOUND_CELLS)[0]
         self._scene = import_extra("embreex.rtcore_scene", "render").EmbreeScene(robust=True)
-        import_extra("embreex.mesh_construction", "render").TriangleMesh(self._scene, self._points, faces)
+        import_extra("embreex.mesh_construction", "render").TriangleMesh(self._scene, points, faces)
 
         #: (faces, 3, 8): normal, colour and uv at the first corner, then their steps to the other two.
         self._surface = np.empty((len(faces), 3, 8), np.float32)
@@ -62,8 +68,9 @@ class Renderer:
         outline = self.camera.project(
             self._points @ rotation.T + np.array([0, 0, DISTANCE], np.float32)
         ).T.copy()
-        left, top = np.maximum(outline.min(axis=1) - 0.5, 0).astype(int)
-        right, bottom = np.minimum(outline.max(axis=1) + 2.5, self.size).astype(int)
+        margin = 0.5 + self.size / BOUND_CELLS
+        left, top = np.maximum(outline.min(axis=1) - margin, 0).astype(int)
+        right, bottom = np.minimum(outline.max(axis=1) + margin + 2, self.size).astype(int)
         width, height = right - left, bottom - top
 
         across, down = (
@@ -129,12 +136,11 @@ def _uneven(samples: np.ndarray) -> np.ndarray:
     )
 
 
-def _shared_vertices(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Vertices and faces, with corners at one place merged: STL files and texture seams repeat them."""
-    points = corners.reshape(-1, 3)
-    cells = np.round((points + 1) * 2**19).astype(np.int64) @ (1, 2**21, 2**42)
-    _, first, index = np.unique(cells, return_index=True, return_inverse=True)
-    return points[first], index.reshape(-1, 3).astype(np.int32)
+def _merged(points: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """One of the points in each cell of a grid with `cells` to a unit, and which stands for each point."""
+    keys = np.round((points + 1) * cells).astype(np.int64) @ (1, 2**21, 2**42)
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return points[first], index
 
 
 def _corner_normals(corners: np.ndarray, faces: np.ndarray) -> np.ndarray:
