@@ -66,7 +66,7 @@ def test_unseen_views_get_their_name_and_pose_within_the_radius(model, noise):
 
 
 def test_most_strangers_noise_and_empty_frames_are_unknown(model):
-    strangers = toy("tugboat", "test")[0]
+    strangers = toy(demo.STRANGER, "test")[0]
     assert np.mean([one.object is None for one in model.predict_many(strangers)]) > 0.5
     assert model.predict(np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)).object is None
     assert model.predict(np.zeros((128, 128, 3), np.uint8)).nearest is None

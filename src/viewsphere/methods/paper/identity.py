@@ -13,6 +13,8 @@ from viewsphere.kernels.svm import standings
 from viewsphere.methods.paper.confidence import KNOWN, RIGHT, STRANGERS, Likeness, Logistic
 
 THUMBNAIL_SIDE = 16
+#: An unseen view lies nearer to the training views than these lie to each other, by about this log ratio.
+_NEARER = 0.25
 
 
 def thumbnails(crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
@@ -66,7 +68,7 @@ def fit_identity(rows: np.ndarray, labels: np.ndarray) -> Identity:
     if count == 2:
         # With one of two struck there is no duel left, and so nothing to learn from a stranger's lead.
         fallback_leads = leads
-    members = np.column_stack([likeness.strangeness(rows[held], named, held), leads])
+    members = np.column_stack([likeness.strangeness(rows[held], named, held) - _NEARER, leads])
     strangers = np.column_stack([likeness.strangeness(rows[held], fallbacks), fallback_leads])
     correct, once = named == labels[held], np.ones(len(held))
     known = KNOWN.updated(

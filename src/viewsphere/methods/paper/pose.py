@@ -72,19 +72,24 @@ def fit_pose(
         return symmetry.pose_error(poses[left_out], angles)
 
     side, left = pictures.shape[1], trial_rows(len(pictures))
-    # On clean views alone the widest blur often wins, and it is the first to fail under noise.
-    stand_ins = np.concatenate([pictures[left], _noisy(pictures[left])])
+    noisy = _noisy(pictures[left])
+    stand_ins = np.concatenate([pictures[left], noisy])
 
     def attempt(sigma: float, fit: Callable[[np.ndarray], Subspace], outputs: list[Subspace]) -> Trial:
         basis = _basis(side, sigma)
         trials = np.tile(left, 2), _describe(stand_ins, basis)
         return choose_map(fit(_describe(pictures, basis)), outputs, loss, trials=trials)
 
-    sigma = side * sigmas[len(sigmas) // 2]
-    if len(sigmas) > 1 and len(pictures) > 2:
+    def cost(sigma: float) -> float:
+        """On clean views alone the widest blur often wins, and it is the first to fail under noise."""
         # Tuning both subspaces for every sigma would take five times as long.
-        rough = partial(_untuned, factor=0.3), [_untuned(positions, factor=1.0)]
-        sigma = min((side * share for share in sigmas), key=lambda each: attempt(each, *rough).errors.mean())
+        mapping, errors, _ = attempt(sigma, partial(_untuned, factor=0.3), [_untuned(positions, factor=1.0)])
+        shaken = loss(mapping.predict(_describe(noisy, _basis(side, sigma))), left)
+        # A left-out view lies in a gap twice as wide as an unseen one does, so its error counts half.
+        return errors[: len(left)].mean() / 2 + shaken.mean()
+
+    options = [side * share for share in sigmas]
+    sigma = min(options, key=cost) if len(options) > 1 and len(pictures) > 2 else options[len(options) // 2]
     basis, outputs = _basis(side, sigma), [setting.fit(positions) for setting in tune_subspace(positions)]
     mapping, errors, found = attempt(sigma, lambda rows: tune_subspace(rows)[0].fit(rows), outputs)
     if found is None:
