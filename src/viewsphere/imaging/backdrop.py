@@ -7,11 +7,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-#: The least difference from the background, in levels summed over the channels, that counts as an object.
-FAINTEST = 24.0
+#: The least difference from the background, in levels averaged over the channels, that counts as an object.
+FAINTEST = 8.0
 #: A soft shadow keeps at least this share of the background's light.
 DEEPEST_SHADOW = 0.35
-_CHANNEL_SUM = np.ones((1, 3), np.float32)
+_CHANNEL_MEAN = np.full((1, 3), 1 / 3, np.float32)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -21,40 +21,58 @@ class Backdrop:
 
     #: uint8 RGB, of the picture's shape.
     pixels: np.ndarray
-    #: How far a pixel of background may stray from that, in levels summed over the channels.
+    #: How far a pixel of background may stray from that, in levels averaged over the channels.
     tolerance: float
     #: The share of the picture's edge that it explains. It is low in clutter.
     agreement: float
+    #: Whether it has one colour throughout.
+    flat: bool = False
 
-    def contrast(self, pixels: np.ndarray) -> np.ndarray:
-        """uint8 (height, width): each pixel's difference from the background."""
-        return cv2.transform(cv2.absdiff(pixels, self.pixels), _CHANNEL_SUM)
+    @staticmethod
+    def contrast(pixels: np.ndarray, behind: np.ndarray) -> np.ndarray:
+        """uint8 (height, width): each pixel's difference from the background, in mean levels."""
+        return cv2.transform(cv2.absdiff(pixels, behind), _CHANNEL_MEAN)
 
     def foreground(self, pixels: np.ndarray) -> np.ndarray:
-        """uint8 (height, width): 255 on whatever is neither background nor a soft shadow on it."""
-        contrast = self.contrast(pixels)
-        mask = cv2.threshold(contrast, self.tolerance, 255, cv2.THRESH_BINARY)[1]
-        if (1 - DEEPEST_SHADOW) * sum(self.pixels[0, 0].tolist()) > 3 * self.tolerance:
-            mask[self._shadows(pixels, contrast, mask)] = 0
-        return mask
+        """uint8 (height, width): the contrast of all that is neither background nor a soft shadow on it."""
+        contrast = self.contrast(pixels, self.pixels)
+        found = cv2.threshold(contrast, self.tolerance, 255, cv2.THRESH_TOZERO)[1]
+        lit = (1 - DEEPEST_SHADOW) * sum(self.pixels[0, 0].tolist()) > 9 * self.tolerance
+        if not lit:
+            return found
+        steepness = cv2.transform(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _NEIGHBOURS), _CHANNEL_MEAN)
+        smooth = steepness <= 1.5 * self.tolerance
+        found[self._shadows(pixels, contrast, smooth)] = 0
+        if self.agreement < 0.9 and (sheets := _sheets(smooth, found)).any():
+            found[sheets] = 0
+            # The line where two sheets meet is left over, and is thin.
+            found = cv2.morphologyEx(found, cv2.MORPH_OPEN, _NEIGHBOURS)
+        return found
 
-    def _shadows(self, pixels: np.ndarray, contrast: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    def _shadows(self, pixels: np.ndarray, contrast: np.ndarray, smooth: np.ndarray) -> np.ndarray:
         """Pixels in the background's hue that can be reached from it without crossing an edge."""
-        light = cv2.transform(pixels.astype(np.float32), _CHANNEL_SUM)
-        light /= cv2.transform(self.pixels.astype(np.float32), _CHANNEL_SUM) + 1
-        dimmed = cv2.multiply(self.pixels, cv2.merge([light] * 3), dtype=cv2.CV_8U)
-        tint = cv2.transform(cv2.absdiff(pixels, dimmed), _CHANNEL_SUM)
-        like = (tint <= self.tolerance) & (light > DEEPEST_SHADOW) & (light < 1.25)
-        steepness = cv2.morphologyEx(contrast, cv2.MORPH_GRADIENT, _NEIGHBOURS)
-        passable = like & (steepness <= 1.5 * self.tolerance) & (contrast < 255)
-        count, labels = cv2.connectedComponents(passable.view(np.uint8), connectivity=4)
-        # The sheet of background is mostly background; the inside of a pale object is not.
-        clear = np.bincount(labels[mask == 0], minlength=count)
-        outside = (clear > 0.2 * clear[1:].max(initial=0)) & (np.arange(count) > 0)
-        reached = outside[labels].view(np.uint8)
+        seen, expected = (cv2.transform(each, _CHANNEL_MEAN) for each in (pixels, self.pixels))
+        light = cv2.divide(seen, expected, scale=128)
+        dimmed = cv2.multiply(self.pixels, cv2.merge([light] * 3), scale=1 / 128)
+        like = (self.contrast(pixels, dimmed) <= self.tolerance) & (light > 128 * DEEPEST_SHADOW) & (light < 160)
+        count, labels = cv2.connectedComponents((like & smooth).view(np.uint8), connectivity=4)
+        # The sheet of background holds most of the clear pixels; the inside of a pale object holds few.
+        clear = np.bincount(labels[::2, ::2][contrast[::2, ::2] <= self.tolerance], minlength=count)
+        clear[0] = 0
+        reached = (clear > 0.2 * clear.max()).take(labels)
         # Beside an object a shadow's pixels are steep too, so they go if they match a neighbour that went.
         nearby = cv2.dilate(contrast * reached, _NEIGHBOURS)
         return like & (cv2.subtract(contrast, nearby) <= self.tolerance / 2) & (nearby > 0)
+
+
+def _sheets(smooth: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Smooth areas of foreground that reach a corner of the picture, such as a table before a wall."""
+    count, labels = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
+    places, _ = _edge(*smooth.shape)
+    contact = np.bincount(labels.flat[places], found.flat[places] > 0, minlength=count)
+    cornered = np.isin(np.arange(count), labels[[1, 1, -2, -2], [1, -2, 1, -2]] if min(smooth.shape) > 2 else [])
+    chosen = cornered & (contact > 0.05 * len(places)) & (np.arange(count) > 0)
+    return cv2.dilate(chosen.take(labels).view(np.uint8), _NEIGHBOURS).view(bool)
 
 
 def estimate_backdrop(pixels: np.ndarray, empty: np.ndarray | None = None) -> Backdrop:
@@ -64,17 +82,17 @@ def estimate_backdrop(pixels: np.ndarray, empty: np.ndarray | None = None) -> Ba
     places, terms = _edge(*pixels.shape[:2])
     edge = pixels.reshape(-1, 3)[places].astype(np.float32)
     colour = np.partition(edge, len(edge) // 2, axis=0)[len(edge) // 2]
-    misses = np.abs(edge - colour) @ _CHANNEL_SUM[0]
+    misses = np.abs(edge - colour) @ _CHANNEL_MEAN[0]
     if np.count_nonzero(misses < FAINTEST / 3) > 0.6 * len(edge):
         expected = np.empty_like(pixels)
         cv2.rectangle(expected, (0, 0), pixels.shape[1::-1], colour.tolist(), cv2.FILLED)
-    else:
-        for _ in range(4):
-            weights = terms.T / (1 + np.square(misses / (2 * _typical(misses) + 3))) ** 2
-            surface = np.linalg.solve(weights @ terms + 1e-3 * np.eye(terms.shape[1]), weights @ edge)
-            misses = np.abs(edge - terms @ surface) @ _CHANNEL_SUM[0]
-        coarse = (_terms(*np.mgrid[-15:16:2, -15:16:2] / 16) @ surface).clip(0, 255)
-        expected = cv2.resize((coarse + 0.5).astype(np.uint8), pixels.shape[1::-1])
+        return _backdrop(expected, misses, flat=True)
+    for _ in range(4):
+        weights = terms.T / (1 + np.square(misses / (2 * _typical(misses) + 1))) ** 2
+        surface = np.linalg.solve(weights @ terms + 1e-3 * np.eye(terms.shape[1]), weights @ edge)
+        misses = np.abs(edge - terms @ surface) @ _CHANNEL_MEAN[0]
+    coarse = (_terms(*np.mgrid[-15:16:2, -15:16:2] / 16) @ surface).clip(0, 255)
+    expected = cv2.resize((coarse + 0.5).astype(np.uint8), pixels.shape[1::-1])
     return _backdrop(expected, misses)
 
 
@@ -83,13 +101,13 @@ def _from_empty_scene(pixels: np.ndarray, empty: np.ndarray) -> Backdrop:
     seen, known = (image[::2, ::2].reshape(-1, 3).astype(np.float32) for image in (pixels, empty))
     places, _ = _edge(*pixels[::2, ::2].shape[:2])
     gain = np.median((seen[places] + 4) / (known[places] + 4), axis=0)
-    misses = np.abs(seen[places] - gain * known[places]).sum(axis=1)
+    misses = np.abs(seen[places] - gain * known[places]).mean(axis=1)
     return _backdrop(cv2.transform(empty, np.diag(gain)), misses)
 
 
-def _backdrop(expected: np.ndarray, misses: np.ndarray) -> Backdrop:
+def _backdrop(expected: np.ndarray, misses: np.ndarray, *, flat: bool = False) -> Backdrop:
     tolerance = min(max(FAINTEST, 4 * _typical(misses)), 5 * FAINTEST)
-    return Backdrop(expected, tolerance, np.count_nonzero(misses <= tolerance) / len(misses))
+    return Backdrop(expected, tolerance, np.count_nonzero(misses <= tolerance) / len(misses), flat)
 
 
 def _typical(misses: np.ndarray) -> float:

@@ -19,6 +19,8 @@ SMALLEST_AREA = 12
 MOST_OBJECTS = 256
 #: A background that explains less of the picture's edge than this is clutter.
 PLAIN_AGREEMENT = 0.5
+#: A pixel is faint when its contrast is under this share of its object's mean contrast.
+FAINT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -120,10 +122,18 @@ def _separate(
                 groups.append((area, [line]))
     results = []
     for _, lines in groups:
-        part = cv2.drawContours(np.zeros_like(mask), lines, -1, 255, cv2.FILLED)
         # A found object is filled in, because parts of it may have the background's colour.
-        results.append((cv2.boundingRect(part), part if found else cv2.min(part, mask)))
+        part = cv2.drawContours(np.zeros_like(mask), lines, -1, 255, cv2.FILLED)
+        part = _trimmed(part, cv2.min(part, mask)) if found else cv2.min(part, mask)
+        results.append((cv2.boundingRect(part), part))
     return results
+
+
+def _trimmed(part: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """Drop what is faint and sticks out: a fold in the cloth, a reflection."""
+    strong = cv2.threshold(contrast, FAINT_SHARE * cv2.mean(contrast, part)[0], 255, cv2.THRESH_BINARY)[1]
+    hull = cv2.convexHull(np.concatenate(cv2.findContours(strong, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))
+    return cv2.min(part, cv2.dilate(cv2.fillConvexPoly(strong, hull, 255), None))
 
 
 def _belongs(line: np.ndarray, area: float, point: list[int], other: np.ndarray, other_area: float) -> bool:

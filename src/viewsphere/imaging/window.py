@@ -1,5 +1,6 @@
 """Cutting a square crop out of a picture."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ class Window(NamedTuple):
     y: float
     side: float
     roll: float = 0.0
+
+    def moved(self, right: float, down: float, growth: float = 1.0, turn: float = 0.0) -> "Window":
+        """Shifted along its own axes, in sides; then enlarged by a factor, and turned."""
+        shift = complex(right, down) * cmath.rect(self.side, -math.radians(self.roll))
+        return Window(self.x + shift.real, self.y + shift.imag, self.side * growth, self.roll + turn)
 
     def matrix(self, size: int = CROP_SIZE, camera: Camera | None = None) -> np.ndarray:
         """The homography from crop pixels to picture pixels.

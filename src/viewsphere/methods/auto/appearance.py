@@ -1,0 +1,157 @@
+"""An object's looks at every viewpoint, and the search for the viewpoint that explains a picture best."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from viewsphere.methods.auto.lattice import REACH, Lattice
+from viewsphere.kernels.metric import Metric
+
+#: How far the metric falls back on the plain one, per unit of variance that no viewpoint explains.
+CAUTION = 1.0
+#: Moving a nuisance by one spread costs this share of what no viewpoint explains.
+RELUCTANCE = 0.1
+#: Viewpoints are rivals of the best one up to this many times its cost, if this many degrees from all better.
+RIVAL_COST, RIVAL_GAP = 2.5, 14.0
+MOST_MODES = 6
+HANDICAP = 0.5
+#: Viewpoints further than this many degrees from every training view are not answered.
+FURTHEST = 45.0
+
+_POWERS = np.arange(2 * REACH + 1)
+# Turns powers of an offset into the weights of the polynomial through five nodes, and into their slopes.
+_LAGRANGE = np.linalg.inv(np.vander(_POWERS - REACH, increasing=True))
+_SLOPES = np.diag(_POWERS[1:], 1) @ _LAGRANGE
+_STENCIL = np.stack([_LAGRANGE.T, _SLOPES.T])
+_FIXED = np.array([[1.0], [0.0]])
+
+
+class Mode(NamedTuple):
+    """A viewpoint that fits better than those round it."""
+
+    #: The squared residual in the learnt metric.
+    cost: float
+    azimuth: float
+    elevation: float
+    #: How many degrees away the cost would double.
+    width: float
+    #: Whether it is a true minimum, and not a slope that leads to another.
+    settled: bool
+    #: The nodes round it, and their weights in it.
+    nodes: np.ndarray
+    weights: np.ndarray
+
+
+class Match(NamedTuple):
+    #: Best first.
+    modes: list[Mode]
+    #: How far each nuisance must move for the picture to match the best mode, in spreads.
+    steps: np.ndarray
+    #: The features that are left unexplained there.
+    residual: np.ndarray
+    #: Their length in the learnt metric, and in the plain one as a share of the expected features' length.
+    strain: float
+    misfit: float
+
+
+@dataclass(frozen=True)
+class Appearance:
+    lattice: Lattice
+    mean: np.ndarray
+    #: It makes the errors of interpolating between views white, and its axes span the looks.
+    metric: Metric
+    #: float16 (nodes, axes): the expected features at each node of the lattice.
+    looks: np.ndarray
+    #: (nodes,) degrees to the nearest training view.
+    gaps: np.ndarray
+    #: The usual angle between neighbouring training views.
+    spacing: float
+
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        looks = self.looks.astype(np.float32)
+        allowed = self.lattice.inner & (self.gaps <= max(FURTHEST, self.spacing))
+        return looks, looks * looks, np.where(allowed, 0, np.inf).astype(np.float32)
+
+    def match(self, features: np.ndarray, nuisances: np.ndarray, most_modes: int = MOST_MODES) -> Match:
+        """Score every viewpoint, letting the features move along `nuisances` (k, features), one spread each."""
+        (looks, squares, barred), axes = self._tables, self.metric.matrix
+        rows = np.concatenate([(features - self.mean)[None], nuisances])
+        inside = rows @ axes.T
+        outside = rows - inside @ axes
+        beyond = (outside @ outside.T).astype(float)
+        ridge = np.eye(len(nuisances))
+        stiff = beyond[1:, 1:] + ridge * (RELUCTANCE * beyond[0, 0] + 1e-12)
+        unexplained = beyond[0, 0] - beyond[0, 1:] @ np.linalg.solve(stiff, beyond[0, 1:])
+        floor = self.metric.floor + CAUTION * unexplained / (axes.shape[1] - len(axes))
+        weights = 1 / (self.metric.variances + np.float32(floor))
+        weighted = inside * weights
+        beyond /= floor
+        products = weighted @ inside.T + beyond
+        freedom = np.linalg.inv(products[1:, 1:] + ridge * (RELUCTANCE * unexplained / floor + 1e-3))
+
+        shared = looks @ weighted.T
+        pulls = products[0, 1:] - shared[:, 1:]
+        costs = squares @ weights - 2 * shared[:, 0] + products[0, 0] + barred
+        costs -= np.einsum("ij,ij->i", pulls @ freedom, pulls)
+
+        def refined(node: int) -> Mode:
+            nodes = self.lattice.neighbourhood(node)
+            errors, near = inside[0] - looks[nodes], pulls[nodes]
+            return self._descend(node, nodes, (errors * weights) @ errors.T + beyond[0, 0] - near @ freedom @ near.T)
+
+        modes = self._modes(costs, refined, most_modes)
+        best = modes[0]
+        steps = (-freedom @ (best.weights @ pulls[best.nodes])).astype(np.float32)
+        expected = (best.weights.astype(np.float32) @ looks[best.nodes]) @ axes + self.mean
+        residual = features + steps @ nuisances - expected
+        white = self.metric.whiten(residual)
+        misfit = math.sqrt(residual @ residual / (expected @ expected + 1e-12))
+        return Match(modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
+
+    def _modes(self, costs: np.ndarray, refined: Callable[[int], Mode], most: int) -> list[Mode]:
+        """Refine the cheapest node, then the cheapest that are well away from those before."""
+        first = int(costs.argmin())
+        rivals = np.flatnonzero(costs < RIVAL_COST * costs[first])
+        modes, node = [refined(first)], first
+        while len(modes) < most:
+            vectors = self.lattice.directions
+            rivals = rivals[vectors[rivals] @ vectors[node] < math.cos(math.radians(RIVAL_GAP))]
+            if not len(rivals):
+                break
+            node = int(rivals[costs[rivals].argmin()])
+            modes.append(refined(node))
+        if len(modes) == 1:
+            return modes
+        return sorted(map(self._handicapped, modes), key=lambda mode: mode.cost)
+
+    def _handicapped(self, mode: Mode) -> Mode:
+        """A true match is close beside a training view and looser between views, so costs are judged by that."""
+        gap = float(mode.weights @ self.gaps[mode.nodes]) / self.spacing
+        handicap = (min(gap, 0.5) ** 2 + 0.1) ** -HANDICAP if mode.settled else 0.1**-HANDICAP
+        return mode._replace(cost=mode.cost * handicap)
+
+    def _descend(self, node: int, nodes: np.ndarray, gram: np.ndarray) -> Mode:
+        """Gauss-Newton steps between the nodes, given the inner products of their residuals."""
+        lattice, across, up = self.lattice, 0.0, 0.0
+        for _ in range(3):
+            row = _STENCIL @ up**_POWERS if lattice.rows > 1 else _FIXED
+            column = _STENCIL @ across**_POWERS if lattice.columns > 1 else _FIXED
+            weights = (row[:, None, :, None] * column[:, None]).reshape(4, -1)[:3]
+            (cost, pull_a, pull_u), (_, aa, au), (_, _, uu) = (weights @ gram @ weights.T).tolist()
+            damping = 1e-4 * (aa + uu) + 1e-12
+            aa, uu = aa + damping, uu + damping
+            determinant = aa * uu - au * au
+            across = min(max(across - (uu * pull_a - au * pull_u) / determinant, -1.25), 1.25)
+            up = min(max(up - (aa * pull_u - au * pull_a) / determinant, -1.25), 1.25)
+        azimuth, elevation, _ = lattice.poses[node].tolist()
+        level = lattice.stride * math.cos(math.radians(elevation))
+        looseness = (lattice.columns > 1) * uu * level**2 + (lattice.rows > 1) * aa * lattice.rise**2
+        cost = max(cost, 1e-6)
+        width = math.sqrt(cost * looseness / determinant)
+        position = azimuth + across * lattice.stride, elevation + up * lattice.rise
+        return Mode(cost, *position, width, max(abs(across), abs(up)) < 1.25, nodes, weights[0])

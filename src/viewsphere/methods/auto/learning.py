@@ -1,0 +1,92 @@
+"""Learning an object's appearance from the features of its views."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewsphere.geometry.poses import directions
+from viewsphere.geometry.sphere import farthest_points
+from viewsphere.geometry.symmetry import Symmetry
+from viewsphere.imaging.features import SPINS
+from viewsphere.kernels.metric import learn_metric
+from viewsphere.kernels.spin import SpinKernel, SpinProcess
+from viewsphere.methods.auto.appearance import Appearance
+from viewsphere.methods.auto.lattice import Lattice, typical_gap
+
+LENGTH, NUGGET = 1.5, 1e-4
+#: The least variance along any direction, as a share of the total variance of the interpolation's errors.
+SHRINKAGE = 1e-3
+MOST_AXES = 128
+#: The regression goes through at most this many views. Any others still teach the metric.
+MOST_KNOTS = 480
+#: Views closer than this many degrees are repeats of one view.
+SAME_VIEW = 0.5
+#: How much made-up blur and noise count in the metric, beside the errors of interpolation.
+DEGRADED = 0.6
+
+
+class Lessons(NamedTuple):
+    """Views of one object, turned upright. Index it with `take`."""
+
+    #: (n, features)
+    features: np.ndarray
+    #: (n, 3), with roll 0.
+    poses: np.ndarray
+    #: (any, features): what blur and noise did to some of the views.
+    degradations: np.ndarray
+    symmetry: Symmetry
+
+    def take(self, rows: np.ndarray) -> "Lessons":
+        return self._replace(features=self.features[rows], poses=self.poses[rows])
+
+    def cosines(self, poses: np.ndarray) -> np.ndarray:
+        """(m, n): the cosine of the angle from each pose to each view, or to its nearest equivalent."""
+        fold, own, others = self.symmetry.fold, np.radians(self.poses), np.radians(poses)
+        turn = np.radians(self.symmetry.reduce(poses[:, :1] - self.poses[:, 0]))
+        turn = np.minimum(turn, 2 * np.pi / max(fold, 1) - turn)
+        level = np.cos(others[:, 1:2]) * np.cos(own[:, 1])
+        return np.clip(level * np.cos(turn) + np.sin(others[:, 1:2]) * np.sin(own[:, 1]), -1, 1)
+
+    def knots(self) -> tuple["Lessons", np.ndarray]:
+        """Distinct, spread views with repeats averaged; and the knot that is nearest to each view."""
+        chosen = np.sort(farthest_points(directions(self.poses), MOST_KNOTS))
+        repeats = self.take(chosen).cosines(self.poses[chosen]) > np.cos(np.radians(SAME_VIEW))
+        knots = self.take(chosen[~np.tril(repeats, -1).any(axis=1)])
+        cosines = knots.cosines(self.poses)
+        # At a pole one direction has many azimuths, whose pictures are turned against each other.
+        alike = (cosines > np.cos(np.radians(SAME_VIEW))) & (
+            np.cos(np.radians(self.symmetry.fold * (self.poses[:, :1] - knots.poses[:, 0]))) > 0.99
+        )
+        shares = (alike / alike.sum(axis=0)).astype(np.float32)
+        return knots._replace(features=shares.T @ self.features), cosines.argmax(axis=1)
+
+
+def regress(knots: Lessons, nugget: float = NUGGET) -> SpinProcess:
+    features, poses, fold = knots.features.astype(float).view(complex), knots.poses, knots.symmetry.fold
+    if fold:
+        return SpinProcess(SpinKernel(LENGTH, nugget, fold), poses, features, SPINS)
+    # A solid of revolution has one meridian of views, along which nothing turns.
+    return SpinProcess(SpinKernel(LENGTH, nugget), poses, features, 0 * SPINS)
+
+
+def learn_appearance(lessons: Lessons, nugget: float = NUGGET) -> Appearance:
+    """Regress features on pose, and learn the metric from that regression's own errors."""
+    knots, _ = lessons.knots()
+    process = regress(knots, nugget)
+    lattice = Lattice.covering(knots.poses, knots.symmetry.fold)
+    looks = process.predict(lattice.poses).view(float)
+    errors = process.left_out_residuals().view(float)
+    if len(knots.poses) < len(lessons.poses):
+        spare = lessons.take(np.arange(0, len(lessons.poses), 1 + len(lessons.poses) // 1000))
+        errors = np.concatenate([errors, spare.features - process.predict(spare.poses).view(float)])
+    # A few views with large errors must not set the whole metric.
+    sizes = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-9
+    errors = errors * np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3) / np.sqrt(len(errors))
+    degradations = lessons.degradations * DEGRADED / np.sqrt(len(lessons.degradations))
+    floor = SHRINKAGE * (np.square(errors).sum() + np.square(degradations).sum()) + 1e-8
+    mean = looks.mean(axis=0)
+    looks -= mean
+    metric = learn_metric(looks / np.sqrt(len(looks)), np.concatenate([errors, degradations]), floor, MOST_AXES)
+    gaps = np.degrees(np.arccos(knots.cosines(lattice.poses).max(axis=1)))
+    table = (looks @ metric.matrix.T).astype(np.float16)
+    return Appearance(lattice, mean.astype(np.float32), metric, table, gaps.astype(np.float32), typical_gap(knots.poses))

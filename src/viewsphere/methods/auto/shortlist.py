@@ -1,0 +1,99 @@
+"""Ranking objects by their signatures, in a metric that ignores what viewpoint and light do to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viewsphere.geometry.sphere import farthest_points
+from viewsphere.kernels.gram import squared_distances
+from viewsphere.kernels.metric import Metric, learn_metric
+from viewsphere.methods.auto.entry import AutoEntry
+
+#: Each object is first stood for by this many of its views, and this many objects are then looked at in full.
+PROTOTYPES, LENGTH = 6, 5
+MOST_AXES = 112
+#: The metric is learnt from at most this many differences of each kind, whatever the catalogue's size.
+MOST_ROWS = 400
+#: The floor under the variances, over their mean; and the weight of changes of light beside those of view.
+SHRINKAGE, WOBBLE = 2.0, 0.7
+#: Views are drawn this far towards their object's mean, where the views between them lie.
+PULL = 0.2
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """It reads as much of each signature as `centre` is long."""
+
+    centre: np.ndarray
+    metric: Metric
+    #: float16 (PROTOTYPES, objects, axes)
+    prototypes: np.ndarray
+
+    @cached_property
+    def _prototypes(self) -> np.ndarray:
+        return self.prototypes.astype(np.float32).reshape(-1, self.prototypes.shape[2])
+
+    @cached_property
+    def _views(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def embed(self, signatures: np.ndarray) -> np.ndarray:
+        """Unit vectors, whose distances are those of the metric."""
+        return _embed(signatures, self.centre, self.metric)
+
+    def nearest(self, embedded: np.ndarray) -> list[int]:
+        """The numbers of the objects that are worth a closer look."""
+        likeness = (self._prototypes @ (self.metric.matrix @ embedded)).reshape(PROTOTYPES, -1).max(axis=0)
+        if len(likeness) <= LENGTH:
+            return list(range(len(likeness)))
+        return np.argpartition(-likeness, LENGTH)[:LENGTH].tolist()
+
+    def distance(self, embedded: np.ndarray, number: int, entry: AutoEntry) -> float:
+        """From an embedded signature to the object's nearest view."""
+        views = self._views.get(number)
+        if views is None:
+            views = self._views[number] = _pulled(self.embed(entry.signatures))
+        return float(max(2 - 2 * (views @ embedded).max(), 1e-6)) ** 0.5
+
+
+def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
+    """From the first `size` values of the objects' signatures."""
+    means = np.array([entry.signatures[:, :size].mean(axis=0) for entry in entries], np.float32)
+    # One more object, with nothing in its signature, keeps the centre off a catalogue of one.
+    centre = means.sum(axis=0) / (len(means) + 1)
+    sampled = entries[:: 1 + len(entries) // MOST_ROWS]
+    share = max(MOST_ROWS // len(sampled), 1)
+    steps = np.concatenate([_steps(entry.signatures[:, :size], share) for entry in sampled])
+    wobbles = np.concatenate([entry.wobbles[:, :size] for entry in sampled]).astype(np.float32)
+    wobbles = np.random.default_rng(0).permutation(wobbles)[:MOST_ROWS]
+    errors = np.concatenate([steps / len(steps) ** 0.5, wobbles * WOBBLE / len(wobbles) ** 0.5])
+    signal = means[:: 1 + len(entries) // MOST_ROWS] - centre
+    floor = SHRINKAGE * np.square(errors).sum() / size + 0.05
+    metric = learn_metric(signal * 3 / len(signal) ** 0.5, errors, floor, MOST_AXES)
+    prototypes = []
+    for entry in entries:
+        views = _pulled(_embed(entry.signatures, centre, metric)) @ metric.matrix.T
+        prototypes.append(views[np.resize(farthest_points(views, PROTOTYPES), PROTOTYPES)])
+    return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16))
+
+
+def _steps(signatures: np.ndarray, count: int) -> np.ndarray:
+    """Differences between views and others that are near them, but not always the very nearest."""
+    views = signatures[:: 1 + len(signatures) // MOST_ROWS].astype(np.float32)
+    rows = np.linspace(0, len(views), min(count, len(views)), endpoint=False).astype(int)
+    order = squared_distances(views[rows], views).argsort(axis=1)
+    return views[rows] - views[order[np.arange(len(rows)), np.minimum(2 + np.arange(len(rows)) % 2, len(views) - 1)]]
+
+
+def _embed(signatures: np.ndarray, centre: np.ndarray, metric: Metric) -> np.ndarray:
+    return _unit(metric.whiten(signatures[..., : len(centre)] - centre))
+
+
+def _pulled(views: np.ndarray) -> np.ndarray:
+    return _unit((1 - PULL) * views + PULL * views.mean(axis=0))
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.sqrt((rows * rows).sum(axis=-1, keepdims=True)) + np.float32(1e-9))
