@@ -291,20 +291,73 @@ def test_libpng_has_nothing_to_say(capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        saved(PHOTO, "PNG")[:8]
-        + chunk(b"IHDR", struct.pack(">IIBBBBB", 16000, 16000, 8, 2, 0, 0, 0))
-        + saved(PHOTO, "PNG")[33:],
-        saved(PHOTO, "JPEG").replace(struct.pack(">HH", 40, 56), struct.pack(">HH", 16000, 16000)),
-        b"P5 70000 1 255 ",
-    ],
-    ids=["png", "jpeg", "pgm"],
-)
-def test_a_picture_past_the_limit_is_refused_from_its_header(data):
-    with pytest.raises(TooLargeError):
-        open_picture(data)
+def encoded(format):
+    if format == "HEIF":
+        stream = io.BytesIO()
+        pillow_heif.from_pillow(Image.fromarray(PHOTO)).save(stream)
+        return stream.getvalue()
+    # A palette keeps a PNG away from OpenCV.
+    return saved(Image.fromarray(PHOTO).convert("P") if format == "PNG" else PHOTO, format)
+
+
+def claiming(format, width, height):
+    """A small file whose header gives another size."""
+    data = encoded(format)
+    if format == "PNG":
+        return data[:8] + chunk(b"IHDR", struct.pack(">II", width, height) + data[24:29]) + data[33:]
+    if format in ("AVIF", "HEIF"):
+        at = data.index(b"ispe") + 8
+        return data[:at] + struct.pack(">II", width, height) + data[at + 8 :]
+    field = {
+        "JPEG": lambda x, y: struct.pack(">HH", y, x),
+        "TIFF": lambda x, y: struct.pack("<IHHII", x, 257, 4, 1, y),
+        "WEBP": lambda x, y: b"\x9d\x01\x2a" + struct.pack("<HH", min(x, 16383), min(y, 16383)),
+        "BMP": lambda x, y: struct.pack("<II", x, y),
+        "GIF": lambda x, y: struct.pack("<HH", x, y),
+        "PPM": lambda x, y: b"%d %d" % (x, y),
+    }[format]
+    return data.replace(field(56, 40), field(width, height))
+
+
+FORMATS = ["PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF", "HEIF"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("side", [16_000, 60_000])
+@pytest.mark.filterwarnings("error")
+def test_a_picture_past_the_limit_is_refused_from_its_header(format, side):
+    with pytest.raises(TooLargeError, match="over the limit of 250 megapixels"):
+        open_picture(claiming(format, side, side))
+
+
+def test_one_endless_row_is_refused():
+    with pytest.raises(TooLargeError, match="70000 x 1"):
+        open_picture(b"P5 70000 1 255 ")
+
+
+# Pillow decodes a PNG to find its orientation, and libheif checks a header against the pixels.
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("PNG", "HEIF")])
+@pytest.mark.parametrize("height", [6_250, 15_625])
+@pytest.mark.filterwarnings("error")
+def test_a_picture_up_to_the_limit_opens_without_a_warning(format, height):
+    assert open_picture(claiming(format, 16_000, height))[:2] == (16_000, height)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("limit", [100, 2000])
+@pytest.mark.filterwarnings("error")
+def test_pillows_own_limit_holds_for_its_other_users_alone(format, limit, monkeypatch):
+    data, other = encoded(format), encoded("BMP")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+    assert pixels(data).shape == PHOTO.shape
+    with pytest.raises((Image.DecompressionBombError, Image.DecompressionBombWarning)):
+        Image.open(io.BytesIO(other))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.filterwarnings("error")
+def test_a_200_megapixel_photo_is_decoded(format):
+    assert (pixels(saved(Image.new("L", (16_320, 12_240), 90), format, compress_level=1)) == 90).all()
 
 
 def test_a_plain_png_needs_no_pillow(tmp_path):

@@ -15,11 +15,12 @@ from PIL import ExifTags, Image
 
 from viewsphere.errors import ViewsphereError, import_extra
 from viewsphere.imaging.decode import Opened, decode_with_opencv, silence_opencv
-from viewsphere.imaging.levels import MAX_PIXELS, as_samples, check_size, eight_bit
+from viewsphere.imaging.levels import as_samples, check_size, eight_bit
+from viewsphere.imaging.pixel_limit import check_extents, load_pixels, our_limit
 from viewsphere.imaging.png import Png
 
-# `Image.open` would refuse a 200-megapixel photo, and would try dozens of other parsers on a stranger's
-# bytes. So a file goes straight to the plugin that its first bytes name.
+# `Image.open` would try dozens of other parsers on a stranger's bytes. So a file goes straight to the plugin
+# that its first bytes name.
 _PLUGINS = {
     "Jpeg": rb"\xff\xd8\xff",
     "Png": rb"\x89PNG",
@@ -42,6 +43,8 @@ def open_file(data: bytes, png: Png | None) -> Opened:
     plugin = next((name for name, start in _PLUGINS.items() if re.match(start, data, re.DOTALL)), None)
     if plugin is None:
         raise ViewsphereError("is not a PNG, JPEG, TIFF, WebP, BMP, PGM, PPM, GIF, AVIF or HEIC picture")
+    if plugin in ("Avif", "Heif"):
+        check_extents(data)
     with _decoding():
         if plugin == "Heif":
             module = import_extra("pillow_heif", "heic")
@@ -63,9 +66,6 @@ def open_image(image: Image.Image) -> Opened:
     """The image may be the user's own, so it is left as it is."""
     width, height = image.size
     check_size(width, height)
-    if width * height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS):
-        # It is within our limit, and Pillow has no way to lift its own for one picture.
-        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
     with _decoding():
         orientation = _orientation(image)
     # Pillow turns a TIFF itself as it loads it, and reports the turned size from the start.
@@ -77,7 +77,8 @@ def open_image(image: Image.Image) -> Opened:
 @contextmanager
 def _decoding() -> Iterator[None]:
     try:
-        yield
+        with our_limit():
+            yield
     except ViewsphereError:
         raise
     except MemoryError:
@@ -100,7 +101,7 @@ def _upright(samples: np.ndarray, orientation: int) -> np.ndarray:
 
 def _read(image: Image.Image, factor: int) -> tuple[np.ndarray, int]:
     with _decoding():
-        image.load()
+        load_pixels(image)
         orientation = _orientation(image)
         if image.mode.startswith("I"):
             return _upright(_deep_grey(image), orientation), 1
