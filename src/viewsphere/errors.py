@@ -28,7 +28,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        if module.partition(".")[0] in ("embreex", "pycolmap") and platform.machine() == "aarch64":
+        if module.partition(".")[0] == "embreex" and platform.machine() == "aarch64":
             advice = "It has no build for Linux on Arm: train on another machine and copy the model here."
         else:
             advice = f'In your viewsphere checkout, run: pip install ".[{extra}]" (viewsphere[{extra}])'

@@ -197,7 +197,8 @@ def test_predicting_imports_nothing_heavy(script, trained, files):
         from viewsphere.cli import run
         assert "numpy" not in sys.modules
         assert run(["predict", *sys.argv[1:]]) == 0
-        heavy = {"sklearn", "scipy", "rich", "trimesh", "jinja2", "multiprocessing", "filelock", "dask"}
+        heavy = {"sklearn", "scipy", "matplotlib", "rich", "trimesh", "jinja2", "filelock"}
+        heavy |= {"multiprocessing", "dask"}
         print("imported:", *heavy & sys.modules.keys())
     """
     assert script(source, trained, files / "duck-test" / "0.png").endswith("imported:\n")

@@ -1,17 +1,16 @@
 """Scoring a model on labelled views."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from viewsphere.errors import BadViewsError
 from viewsphere.evaluation.cases import Case, Mistakes, measure_poses
 from viewsphere.evaluation.scores import Evaluation, Scores, summarise
-from viewsphere.sources.views import Collection
-
-if TYPE_CHECKING:
-    from viewsphere.model import Model
+from viewsphere.methods.base import Entry
+from viewsphere.predictor import Findings
+from viewsphere.sources.views import Collection, Shot
 
 __all__ = ["Evaluation", "Scores", "evaluate"]
 
@@ -19,8 +18,19 @@ __all__ = ["Evaluation", "Scores", "evaluate"]
 BATCH = 1024
 
 
+class Examinee(Protocol):
+    """What scoring needs of a model."""
+
+    @property
+    def entries(self) -> Mapping[str, Entry]: ...
+
+    def inspect_many(
+        self, shots: Iterable[Shot], *, closed_set: bool, min_confidence: float, jobs: int | None
+    ) -> Iterable[Findings]: ...
+
+
 def evaluate(
-    model: "Model",
+    model: Examinee,
     collection: Collection,
     *,
     closed_set: bool = False,

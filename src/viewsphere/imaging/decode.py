@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -44,7 +44,7 @@ def open_picture(image: Any) -> Opened:
     if isinstance(image, getattr(sys.modules.get("PIL.Image"), "Image", ())):
         from viewsphere.imaging.pillow import open_image
 
-        return open_image(image)
+        return open_image(cast(Any, image))
     samples = as_samples(image)
     return Opened(samples.shape[1], samples.shape[0], lambda _: (samples, 1))
 

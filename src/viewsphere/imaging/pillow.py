@@ -88,7 +88,7 @@ def _decoding() -> Iterator[None]:
 
 
 def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(_Tag.Orientation)
+    orientation = image.getexif().get(_Tag.Orientation, 1)
     return int(orientation) if orientation in range(1, 9) else 1
 
 
