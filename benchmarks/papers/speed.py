@@ -15,7 +15,7 @@ from viewsphere.estimators import IMED, KernelPCA, KernelSVC
 from viewsphere.kernels.gram import scale_gamma
 from viewsphere.methods.paper.identity import thumbnails
 
-PAGE = "estimators.md"
+PAGE = "papers.md"
 
 
 def _faster(case: str, ours: float, theirs: float, peer: str, target: float) -> Row:

@@ -1,3 +1,4 @@
+import pkgutil
 import re
 import runpy
 from pathlib import Path
@@ -24,3 +25,13 @@ def test_the_manuals_examples_run():
         exec(block, names)
     assert names["model"].score(names["digits"].images[1::2], names["digits"].target[1::2]) > 0.95
     assert abs(names["restored"] - names["clean"]).mean() < 0.5 * abs(names["noisy"] - names["clean"]).mean()
+
+
+def test_each_equation_is_mapped_to_a_function_that_exists():
+    page = (Path(__file__).parents[2] / "docs" / "papers.md").read_text("utf-8")
+    cells = re.findall(r"^\| (?:eq\.|section) .*\|(.*)\|$", page, re.MULTILINE)
+    names = re.findall(r"`(\w+\.[\w.]+)`", " ".join(cells))
+    assert len(names) > 25
+    for name in names:
+        package = "viewsphere" if name.startswith("methods.") else "viewsphere.kernels"
+        assert callable(pkgutil.resolve_name(f"{package}.{name}")), name
