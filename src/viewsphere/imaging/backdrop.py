@@ -54,7 +54,9 @@ class Backdrop:
         seen, expected = (cv2.transform(each, _CHANNEL_MEAN) for each in (pixels, self.pixels))
         light = cv2.divide(seen, expected, scale=128)
         dimmed = cv2.multiply(self.pixels, cv2.merge([light] * 3), scale=1 / 128)
-        like = (self.contrast(pixels, dimmed) <= self.tolerance) & (light > 128 * DEEPEST_SHADOW) & (light < 160)
+        like = (
+            (self.contrast(pixels, dimmed) <= self.tolerance) & (light > 128 * DEEPEST_SHADOW) & (light < 160)
+        )
         count, labels = cv2.connectedComponents((like & smooth).view(np.uint8), connectivity=4)
         # The sheet of background holds most of the clear pixels; the inside of a pale object holds few.
         clear = np.bincount(labels[::2, ::2][contrast[::2, ::2] <= self.tolerance], minlength=count)
@@ -70,7 +72,9 @@ def _sheets(smooth: np.ndarray, found: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
     places, _ = _edge(*smooth.shape)
     contact = np.bincount(labels.flat[places], found.flat[places] > 0, minlength=count)
-    cornered = np.isin(np.arange(count), labels[[1, 1, -2, -2], [1, -2, 1, -2]] if min(smooth.shape) > 2 else [])
+    cornered = np.isin(
+        np.arange(count), labels[[1, 1, -2, -2], [1, -2, 1, -2]] if min(smooth.shape) > 2 else []
+    )
     chosen = cornered & (contact > 0.05 * len(places)) & (np.arange(count) > 0)
     return cv2.dilate(chosen.take(labels).view(np.uint8), _NEIGHBOURS).view(bool)
 
@@ -124,7 +128,9 @@ def _edge(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     corner = inset[0] + inset[1] < min(height, width) / 10
     places = np.flatnonzero((np.minimum(*inset) == 0) | corner)
     places = places[:: math.ceil(len(places) / 200)]
-    return places, _terms((2 * rows.flat[places] + 1) / height - 1, (2 * columns.flat[places] + 1) / width - 1)
+    return places, _terms(
+        (2 * rows.flat[places] + 1) / height - 1, (2 * columns.flat[places] + 1) / width - 1
+    )
 
 
 def _terms(y: np.ndarray, x: np.ndarray) -> np.ndarray:

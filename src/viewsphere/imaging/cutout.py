@@ -105,7 +105,9 @@ def lift(picture: Picture, region: Region) -> Cutout:
         if not region.backdrop.flat:
             change = np.subtract(colour, behind, dtype=np.float32) * (1 - alpha[..., None] / np.float32(255))
             pixels = cv2.add(pixels, change, dtype=cv2.CV_8U)
-    layer = cv2.rectangle(np.empty((*alpha.shape, 4), np.uint8), (0, 0), size, (*colour.tolist(), 0), cv2.FILLED)
+    layer = cv2.rectangle(
+        np.empty((*alpha.shape, 4), np.uint8), (0, 0), size, (*colour.tolist(), 0), cv2.FILLED
+    )
     cv2.copyTo(cv2.merge([pixels, alpha]), reach, layer)
     return Cutout(layer, (left, top), step, colour, box, (width, height), picture.camera)
 

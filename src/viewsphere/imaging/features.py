@@ -15,13 +15,13 @@ from viewsphere.imaging.window import CROP_SIZE
 from viewsphere.kernels.imed import axis_basis
 
 #: The highest degree of the basis functions, the width of their window in half sides, and their decay.
-ORDER, WIDTH, DECAY = 6, 0.42, 0.8
+ORDER, WIDTH, DECAY = 6, 0.44, 0.8
 #: The weights of the gradient's orientation harmonics, from 0 up.
 HARMONICS = (0.7, 0.9, 0.7, 0.4)
 #: Gradients weaker than this are mostly sensor noise, and are faded out.
 GRADIENT_FLOOR = 0.15
 #: Added before the square root, whose slope at black would otherwise be infinite.
-PEDESTAL = 0.05
+PEDESTAL = 0.15
 #: Shading moves with the viewpoint and hue does not, so differences between the channels count for more.
 CHROMA = 2.5
 #: The size of a spot that may be hidden, in half sides.
@@ -39,9 +39,9 @@ _MAPS, _FUNCTIONS = np.array(
 SPINS = np.array([_DEGREES[j][1] - _HARMONIC[i] for i, j in zip(_MAPS, _FUNCTIONS, strict=True)])
 #: The number of real features.
 SIZE = 2 * len(SPINS)
-#: The rows of `describe`'s result after the first: what the features do as the window moves right and down
+#: Among the rows of `describe`'s result after the first: what the features do as the window moves right and down
 #: (in sides), grows (log) and turns (radians), and as the red, green, blue and edge strengths grow.
-PLACEMENT, TURN, LIGHT = slice(1, 5), slice(4, 5), slice(5, 9)
+PLACEMENT, TURN, COLOUR = slice(0, 4), 3, slice(4, 7)
 
 _BLOCKS = (np.minimum(_MAPS, 3) == np.arange(4)[:, None]).astype(np.float32)
 _WEIGHTS = np.array([1, 1, 1, *HARMONICS], np.float32)[_MAPS]
@@ -61,7 +61,9 @@ def describe(crop: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
     np.subtract(root.transpose(2, 0, 1), level[:, None, None], out=maps[:3])
     maps[-1] = cv2.extractChannel(crop, 3)
     _orientation_maps(cv2.GaussianBlur(cv2.transform(root, _GREY), (5, 5), 0.7), maps[3:-1])
-    pooled = (axis @ (maps.reshape(-1, CROP_SIZE) @ axis.T).reshape(len(maps), CROP_SIZE, -1)).reshape(len(maps), -1)
+    pooled = (axis @ (maps.reshape(-1, CROP_SIZE) @ axis.T).reshape(len(maps), CROP_SIZE, -1)).reshape(
+        len(maps), -1
+    )
     parts = (pooled @ functions).view(np.complex64).reshape(len(maps), 4, -1)
     joined = np.concatenate([parts[:4], parts[4:-1:2] + 1j * parts[5:-1:2]])
     result = np.empty((9, len(SPINS)), np.complex64)
@@ -85,8 +87,9 @@ def turned(features: np.ndarray, angle: float | np.ndarray) -> np.ndarray:
 @cache
 def spots() -> np.ndarray:
     """(places, changes, SIZE): for places across the crop, orthonormal rows that span any change round there."""
-    steps = np.arange(-3, 4) / 4
+    steps = np.arange(-5, 6) / 6.5
     centres = (steps + 1j * steps[:, None]).ravel()
+    centres = centres[np.abs(centres) < 0.9]
     points = centres[:, None] + SPOT_RADIUS * np.exp(2j * np.pi * np.arange(3) / 3)
     values = _laguerre_gauss(points.real, points.imag)[..., _FUNCTIONS] * _WEIGHTS
     parts = [(i, unit) for i, k in enumerate(_HARMONIC) for unit in ((1, 1j) if k else (1,))]
@@ -117,7 +120,9 @@ def _bases() -> tuple[np.ndarray, np.ndarray]:
     small, plain = 1e-5, _laguerre_gauss(x, y)
     shrink = math.exp(-small)
     moved = [(x - 2 * small, y, 1), (x, y - 2 * small, 1), (x * shrink, y * shrink, shrink**2)]
-    functions = np.concatenate([plain, *((_laguerre_gauss(u, v) * s - plain) / small for u, v, s in moved)], -1)
+    functions = np.concatenate(
+        [plain, *((_laguerre_gauss(u, v) * s - plain) / small for u, v, s in moved)], -1
+    )
     pooled = axis @ np.tensordot(axis, functions, 1)
     return axis.astype(np.float32), pooled.reshape(_AXIS_RANK**2, -1).astype(np.complex64).view(np.float32)
 
@@ -135,6 +140,8 @@ def _laguerre_gauss(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     for degree, m in _DEGREES:
         n, a = (degree - abs(m)) // 2, abs(m)
         norm = DECAY**degree * math.sqrt(math.factorial(n) / math.factorial(n + a))
-        polynomial = sum((-1) ** i * math.comb(n + a, n - i) / math.factorial(i) * radial[i] for i in range(n + 1))
+        polynomial = sum(
+            (-1) ** i * math.comb(n + a, n - i) / math.factorial(i) * radial[i] for i in range(n + 1)
+        )
         values.append(norm * polynomial * window * (powers[a] if m >= 0 else powers[a].conj()))
     return np.stack(values, axis=-1)

@@ -19,6 +19,8 @@ SMALLEST_AREA = 12
 MOST_OBJECTS = 256
 #: A background that explains less of the picture's edge than this is clutter.
 PLAIN_AGREEMENT = 0.5
+#: One that explains this much, to within this many levels, is beyond doubt.
+CLEAN_AGREEMENT, CLEAN_TOLERANCE = 0.9, 20
 #: A pixel is faint when its contrast is under this share of its object's mean contrast.
 FAINT_SHARE = 0.3
 
@@ -36,6 +38,14 @@ class Region:
     backdrop: Backdrop | None = None
     #: False for a box in clutter, where the mask means little.
     plain: bool = True
+
+    @property
+    def clean(self) -> bool:
+        """Whether the background is so even that the outline can be relied on."""
+        backdrop = self.backdrop
+        return backdrop is None or (
+            backdrop.agreement >= CLEAN_AGREEMENT and backdrop.tolerance < CLEAN_TOLERANCE
+        )
 
     def coverage(self, shape: tuple[int, ...]) -> np.ndarray:
         """The mask on the grid of the whole picture."""
@@ -76,7 +86,9 @@ def locate(picture: Picture, background: Picture | None = None, *, split: bool =
         for (x, y, w, h), part in _separate(mask, inside, whole, found=backdrop is not None)
     ]
     if picture.box is not None and not (plain and regions):
-        return [] if plain else [Region(picture.box, np.full_like(mask, 255), (x0, y0), step, backdrop, False)]
+        return (
+            [] if plain else [Region(picture.box, np.full_like(mask, 255), (x0, y0), step, backdrop, False)]
+        )
     return regions
 
 
@@ -107,7 +119,9 @@ def _separate(
     pieces = [(cv2.contourArea(line) + len(line) / 2, line) for line in outlines]
     pieces.sort(key=lambda piece: -piece[0])
     if inside is not None:
-        pieces = [piece for piece in pieces if _overlap(cv2.boundingRect(piece[1]), inside) > 0.3] or pieces[:1]
+        pieces = [piece for piece in pieces if _overlap(cv2.boundingRect(piece[1]), inside) > 0.3] or pieces[
+            :1
+        ]
     groups: list[tuple[float, list[np.ndarray]]] = []
     for area, line in pieces[: 4 * MOST_OBJECTS]:
         if found and groups and area < 4:
@@ -132,7 +146,9 @@ def _separate(
 def _trimmed(part: np.ndarray, contrast: np.ndarray) -> np.ndarray:
     """Drop what is faint and sticks out: a fold in the cloth, a reflection."""
     strong = cv2.threshold(contrast, FAINT_SHARE * cv2.mean(contrast, part)[0], 255, cv2.THRESH_BINARY)[1]
-    hull = cv2.convexHull(np.concatenate(cv2.findContours(strong, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))
+    hull = cv2.convexHull(
+        np.concatenate(cv2.findContours(strong, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+    )
     return cv2.min(part, cv2.dilate(cv2.fillConvexPoly(strong, hull, 255), None))
 
 

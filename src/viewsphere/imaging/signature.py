@@ -78,6 +78,8 @@ def signature(square: np.ndarray) -> np.ndarray:
         _ROWS,
     ]
     stack = [cv2.merge(planes)]
-    counts = np.array([cv2.calcHist(stack, pair, mask, [_FINE, _FINE], [0, 256, 0, 256]) for pair in _CHANNELS])
+    counts = np.array(
+        [cv2.calcHist(stack, pair, mask, [_FINE, _FINE], [0, 256, 0, 256]) for pair in _CHANNELS]
+    )
     shares = _SPREAD @ counts @ _SPREAD.T / np.float32(cv2.countNonZero(mask) or 1)
     return cv2.convertScaleAbs(np.cbrt(shares + np.float32(3e-4)).reshape(1, -1), alpha=255)[0]

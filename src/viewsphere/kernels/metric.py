@@ -40,7 +40,9 @@ def learn_metric(signal: np.ndarray, errors: np.ndarray, floor: float, most_axes
     axes = axes[:, : np.clip(np.count_nonzero(strengths > 0.02 * floor), 1, most_axes)]
     along = errors @ axes
     variances, turn = np.linalg.eigh(along.T @ along)
-    return Metric((axes @ turn).T.astype(np.float16), variances.clip(0).astype(np.float32), float(floor))
+    return Metric(
+        (axes @ turn).T.astype(np.float16, order="C"), variances.clip(0).astype(np.float32), float(floor)
+    )
 
 
 def principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

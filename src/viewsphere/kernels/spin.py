@@ -12,6 +12,8 @@ import numpy as np
 from viewsphere.geometry.poses import rotations
 from viewsphere.kernels.gram import matern52
 
+ROUGH = 0.2
+
 
 @dataclass(frozen=True)
 class SpinKernel:
@@ -30,17 +32,25 @@ class SpinKernel:
             right = rotations(second + np.array([360 * turn / self.fold, 0, 0]))
             chords = np.sqrt(np.maximum(2 - 2 * left[:, 2] @ right[:, 2].T, 0))
             overlap = (left[:, 0] - 1j * left[:, 1]) @ (right[:, 0] + 1j * right[:, 1]).T / 2
-            term = matern52(chords * (max(self.fold / 2, 1) / self.length)) / self.fold + 0j
+            term = _matern(chords * (max(self.fold / 2, 1) / self.length)) / self.fold + 0j
             for each in result:
                 each += term
                 term *= overlap
         return result
 
 
+def _matern(distances: np.ndarray) -> np.ndarray:
+    """Mostly smooth, with a rougher part for the creases where an outline turns back."""
+    steep = 3**0.5 * distances
+    return (1 - ROUGH) * matern52(distances) + ROUGH * (1 + steep) * np.exp(-steep)
+
+
 class SpinProcess:
     """The regression of complex features (n, d), with the given spins (d,), on poses (n, 3)."""
 
-    def __init__(self, kernel: SpinKernel, poses: np.ndarray, features: np.ndarray, spins: np.ndarray) -> None:
+    def __init__(
+        self, kernel: SpinKernel, poses: np.ndarray, features: np.ndarray, spins: np.ndarray
+    ) -> None:
         self._kernel, self._poses, self._spins = kernel, poses, spins
         self._mean = features.mean(axis=0) * (spins == 0)
         grams = kernel.between(poses, poses, np.abs(spins).max())

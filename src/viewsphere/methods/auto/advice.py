@@ -34,8 +34,8 @@ def seen_symmetry(appearance: Appearance) -> int | None:
     return None
 
 
-def next_views(appearance: Appearance, knots: Lessons) -> list[list[float]]:
-    """Viewpoints, within the elevations seen so far, that would each take most from the remaining doubt.
+def next_views(appearance: Appearance, knots: Lessons) -> np.ndarray:
+    """Poses, within the elevations seen so far, that would each take most from the remaining doubt.
 
     Doubt is a Gaussian process's variance, weighted by how fast the looks change from place to place.
     """
@@ -43,7 +43,9 @@ def next_views(appearance: Appearance, knots: Lessons) -> list[list[float]]:
     low, high = knots.poses[:, 1].min(), knots.poses[:, 1].max()
     margin = lattice.rise / 2
     elevations = lattice.poses[:, 1]
-    nodes = np.flatnonzero(lattice.inner & (elevations > low - margin) & (elevations < min(high + 3 * margin, 90.1)))
+    nodes = np.flatnonzero(
+        lattice.inner & (elevations > low - margin) & (elevations < min(high + 3 * margin, 90.1))
+    )
     nodes = np.random.default_rng(0).permutation(nodes)[:500]
     places, seen = directions(lattice.poses[nodes]), directions(knots.poses)
 
@@ -51,11 +53,13 @@ def next_views(appearance: Appearance, knots: Lessons) -> list[list[float]]:
         return matern52(np.sqrt(np.maximum(2 - 2 * first @ second.T, 0)) / np.radians(2 * appearance.spacing))
 
     shared = kernel(seen, places)
-    doubt = kernel(places, places) - shared.T @ np.linalg.solve(kernel(seen, seen) + 1e-4 * np.eye(len(seen)), shared)
+    doubt = kernel(places, places) - shared.T @ np.linalg.solve(
+        kernel(seen, seen) + 1e-4 * np.eye(len(seen)), shared
+    )
     weights = np.cos(np.radians(elevations[nodes])) + 0.2
     advice = []
     for _ in range(min(ADVISED, len(nodes))):
         best = int((weights @ np.square(doubt) / (doubt.diagonal() + 1e-4)).argmax())
         doubt -= np.outer(doubt[best], doubt[best]) / (doubt[best, best] + 1e-9)
-        advice.append(lattice.poses[nodes[best], :2].round(1).tolist())
-    return advice
+        advice.append(nodes[best])
+    return lattice.poses[advice]

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewsphere.geometry.level import from_axes
 from viewsphere.geometry.poses import Pose, directions
 from viewsphere.imaging.window import CROP_SIZE
 from viewsphere.methods.auto.alignment import Fit
-from viewsphere.methods.auto.appearance import Appearance, Mode
+from viewsphere.methods.auto.appearance import Mode
 from viewsphere.methods.auto.entry import AutoEntry
-from viewsphere.methods.auto.validation import Expectations
 from viewsphere.methods.base import Sighting
 
 #: A mode's probability falls as this power of its cost: half the number of independent things measured.
@@ -19,33 +19,43 @@ LEAST_PROBABILITY = 0.003
 COVERAGE = 0.9
 
 
-def posed(sighting: Sighting, fit: Fit, entry: AutoEntry, appearance: Appearance, expected: Expectations) -> Sighting:
+def posed(sighting: Sighting, fit: Fit, entry: AutoEntry) -> Sighting:
     """The sighting with all that the fit says about the pose."""
     modes = fit.match.modes
     odds = [(mode.cost / modes[0].cost) ** -SHARPNESS for mode in modes]
     chances = [each / sum(odds) for each in odds]
-    poses = [_pose(mode, fit.window.roll) for mode in modes]
-    radius = _radius(fit, appearance, expected)
+    first = modes[0] if fit.moved else fit.model.appearance.polish(fit.match)
+    poses = [_pose(mode, fit.window.roll, entry.stage.axes) for mode in (first, *modes[1:])]
+    radius = _radius(fit)
     if chances[0] < COVERAGE:
         apart = entry.facts.symmetry.pose_error(poses[0], poses)
         order = apart.argsort()
         radius += float(apart[order[np.searchsorted(np.cumsum(np.take(chances, order)), COVERAGE)]])
     others = [(pose, p) for pose, p in zip(poses[1:], chances[1:], strict=True) if p >= LEAST_PROBABILITY]
     centre, distance = _place(fit, entry, poses[0])
-    return replace(sighting, pose=poses[0], radius=min(radius, 180.0), alternatives=others, centre=centre, distance=distance)
+    return replace(
+        sighting,
+        pose=poses[0],
+        radius=min(radius, 180.0),
+        alternatives=others,
+        centre=centre,
+        distance=distance,
+    )
 
 
-def _pose(mode: Mode, roll: float) -> Pose:
+def _pose(mode: Mode, roll: float, axes: np.ndarray | None) -> Pose:
+    if axes is not None:
+        return Pose(*from_axes(np.array([mode.azimuth, mode.elevation, roll]), axes).tolist())
     if abs(mode.elevation) <= 90:
         return Pose(mode.azimuth, mode.elevation, roll)
     return Pose(mode.azimuth + 180, math.copysign(180, mode.elevation) - mode.elevation, roll + 180)
 
 
-def _radius(fit: Fit, appearance: Appearance, expected: Expectations) -> float:
+def _radius(fit: Fit) -> float:
     """Round the best mode alone."""
-    best = fit.match.modes[0]
+    best, appearance, expected = fit.match.modes[0], fit.model.appearance, fit.model.expectations
     # Away from the training views, the model is guessing.
-    beyond = max(float(best.weights @ appearance.gaps[best.nodes]) - 0.75 * appearance.spacing, 0)
+    beyond = max(best.gap - 0.75 * appearance.spacing, 0)
     return expected.radius * best.width + beyond + 0.02
 
 
@@ -56,6 +66,8 @@ def _place(fit: Fit, entry: AutoEntry, pose: Pose) -> tuple[tuple[float, float] 
     if not len(rows):
         return None, None
     row = rows[(directions(gallery.poses[rows]) @ directions(pose)).argmax()]
-    offset = complex(*(gallery.centres[row] + 0.5) / CROP_SIZE - 0.5) * np.exp(1j * np.radians(gallery.poses[row, 2]))
-    x, y, side, _ = fit.window.moved(offset.real, offset.imag)
+    offset = complex(*(gallery.centres[row] + 0.5) / CROP_SIZE - 0.5) * np.exp(
+        1j * np.radians(gallery.poses[row, 2])
+    )
+    x, y, side, _ = fit.window._replace(roll=pose.roll).moved(offset.real, offset.imag)
     return (x, y), None if camera is None else float(gallery.extents[row] * camera.fx / side)

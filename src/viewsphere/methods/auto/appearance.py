@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewsphere.methods.auto.lattice import REACH, Lattice
+from viewsphere.geometry.poses import directions
 from viewsphere.kernels.metric import Metric
+from viewsphere.methods.auto.lattice import REACH, Lattice
 
 #: How far the metric falls back on the plain one, per unit of variance that no viewpoint explains.
 CAUTION = 1.0
@@ -21,6 +22,12 @@ MOST_MODES = 6
 HANDICAP = 0.5
 #: Viewpoints further than this many degrees from every training view are not answered.
 FURTHEST = 45.0
+#: The spreads of `describe`'s derivatives: shifts in sides, growth (log), turn in radians, and light in the
+#: square roots that the features are made of. The first are for an object that stands as trained.
+STANDING = np.array([0.003, 0.003, 0.003, 0, 0.02, 0.02, 0.02, 0.02], np.float32)[:, None]
+SEARCHING = np.array([0.05, 0.05, 0.08, 0.15, 0.1, 0.1, 0.1, 0.1], np.float32)[:, None]
+#: With this many views or more, a pose is polished against the errors of this many of them, at this spread.
+POLISHED_FROM, NEIGHBOURS, NEIGHBOUR_SPREAD = 25, 8, 0.3
 
 _POWERS = np.arange(2 * REACH + 1)
 # Turns powers of an offset into the weights of the polynomial through five nodes, and into their slopes.
@@ -39,6 +46,8 @@ class Mode(NamedTuple):
     elevation: float
     #: How many degrees away the cost would double.
     width: float
+    #: Degrees to the nearest training view.
+    gap: float
     #: Whether it is a true minimum, and not a slope that leads to another.
     settled: bool
     #: The nodes round it, and their weights in it.
@@ -47,6 +56,8 @@ class Mode(NamedTuple):
 
 
 class Match(NamedTuple):
+    features: np.ndarray
+    nuisances: np.ndarray
     #: Best first.
     modes: list[Mode]
     #: How far each nuisance must move for the picture to match the best mode, in spreads.
@@ -70,6 +81,9 @@ class Appearance:
     gaps: np.ndarray
     #: The usual angle between neighbouring training views.
     spacing: float
+    #: float16 (views, features): how each view differs from what the others predict; and its direction.
+    surprises: np.ndarray
+    viewpoints: np.ndarray
 
     @cached_property
     def _tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -102,7 +116,9 @@ class Appearance:
         def refined(node: int) -> Mode:
             nodes = self.lattice.neighbourhood(node)
             errors, near = inside[0] - looks[nodes], pulls[nodes]
-            return self._descend(node, nodes, (errors * weights) @ errors.T + beyond[0, 0] - near @ freedom @ near.T)
+            return self._descend(
+                node, nodes, (errors * weights) @ errors.T + beyond[0, 0] - near @ freedom @ near.T
+            )
 
         modes = self._modes(costs, refined, most_modes)
         best = modes[0]
@@ -111,7 +127,19 @@ class Appearance:
         residual = features + steps @ nuisances - expected
         white = self.metric.whiten(residual)
         misfit = math.sqrt(residual @ residual / (expected @ expected + 1e-12))
-        return Match(modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
+        return Match(features, nuisances, modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
+
+    def polish(self, match: Match) -> Mode:
+        """The best mode again, discounting the kinds of error that interpolation makes round there."""
+        best = match.modes[0]
+        if len(self.viewpoints) == 0:
+            return best
+        near = np.argpartition(-self.viewpoints @ directions(best[1:3]), NEIGHBOURS)[:NEIGHBOURS]
+        local = self.surprises[near] * np.float32(NEIGHBOUR_SPREAD)
+        again = self.match(match.features, np.concatenate([match.nuisances, local]), 1).modes[0]
+        if again.nodes[len(again.nodes) // 2] not in best.nodes:
+            return best
+        return best._replace(azimuth=again.azimuth, elevation=again.elevation)
 
     def _modes(self, costs: np.ndarray, refined: Callable[[int], Mode], most: int) -> list[Mode]:
         """Refine the cheapest node, then the cheapest that are well away from those before."""
@@ -131,7 +159,7 @@ class Appearance:
 
     def _handicapped(self, mode: Mode) -> Mode:
         """A true match is close beside a training view and looser between views, so costs are judged by that."""
-        gap = float(mode.weights @ self.gaps[mode.nodes]) / self.spacing
+        gap = mode.gap / self.spacing
         handicap = (min(gap, 0.5) ** 2 + 0.1) ** -HANDICAP if mode.settled else 0.1**-HANDICAP
         return mode._replace(cost=mode.cost * handicap)
 
@@ -154,4 +182,5 @@ class Appearance:
         cost = max(cost, 1e-6)
         width = math.sqrt(cost * looseness / determinant)
         position = azimuth + across * lattice.stride, elevation + up * lattice.rise
-        return Mode(cost, *position, width, max(abs(across), abs(up)) < 1.25, nodes, weights[0])
+        gap = max(float(weights[0] @ self.gaps[nodes]), 0)
+        return Mode(cost, *position, width, gap, max(abs(across), abs(up)) < 1.25, nodes, weights[0])

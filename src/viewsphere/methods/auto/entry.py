@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from viewsphere.kernels.gram import squared_distances
 from viewsphere.methods.auto.appearance import Appearance
 from viewsphere.methods.auto.clutter.templates import Templates, fit_templates
 from viewsphere.methods.auto.framing import Rig
@@ -23,11 +22,24 @@ class Stage:
     rig: Rig | None
     centred: bool
     rectified: bool
-    #: The mean of the labelled rolls, and how far they stray from it.
+    #: The axes that the pose model works in, where the camera was level about another axis than +Z.
+    axes: np.ndarray | None
+    #: In those axes, the mean of the labelled rolls, and how far they stray from it.
     roll: float
     roll_spread: float
     #: (n, 5) each crop's window (x, y, side) and its picture's width and height.
     windows: np.ndarray
+
+    @cached_property
+    def side(self) -> float:
+        """The usual side of a window, in the training pictures' pixels."""
+        return float(self.windows[:, 2].mean())
+
+
+@dataclass(frozen=True)
+class PoseModel:
+    appearance: Appearance
+    expectations: Expectations
 
 
 @dataclass(frozen=True)
@@ -38,9 +50,8 @@ class AutoEntry(Entry):
     #: int8 (few, size): what other light and noise did to some of them.
     wobbles: np.ndarray
     lookout: Lookout
-    #: Both are None for an object without angles.
-    appearance: Appearance | None
-    expectations: Expectations | None
+    #: None for an object without angles.
+    pose_model: PoseModel | None
     #: Kept for meshes, which are mostly met in clutter.
     kept_templates: Templates | None
 
@@ -52,12 +63,3 @@ class AutoEntry(Entry):
     def scaled_rows(self) -> np.ndarray:
         """The views that know the object's size."""
         return np.flatnonzero(np.isfinite(self.gallery.extents + self.gallery.poses[:, 0]))
-
-    @cached_property
-    def scatter(self) -> float:
-        """The usual difference between a view's signature and the nearest other one."""
-        views = self.signatures[:: 1 + len(self.signatures) // 300].astype(np.float32)
-        if len(views) < 2:
-            return 12.0
-        nearest = np.partition(squared_distances(views - views[0]), 1, axis=1)[:, 1]
-        return float(np.sqrt(nearest / views.shape[1]).mean())

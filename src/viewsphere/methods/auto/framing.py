@@ -89,7 +89,9 @@ def _by_cameras(samples: Sequence[Sample]) -> Framing:
     if kept and extent < 1.1 * kept[0]:
         extent = kept[0]
     windows = [Window(*sample.centre.tolist(), extent / sample.unit) for sample in samples]
-    rigs = np.array([list(vars(Rig.of(w, s.cutout.size)).values()) for w, s in zip(windows, samples, strict=True)])
+    rigs = np.array(
+        [list(vars(Rig.of(w, s.cutout.size)).values()) for w, s in zip(windows, samples, strict=True)]
+    )
     steady = np.ptp(rigs, axis=0).max() < 0.005 * rigs[0, 2]
     return Framing(windows, Rig(*rigs[0].tolist()) if steady else None)
 
@@ -106,7 +108,11 @@ def _rigs(samples: Sequence[Sample], known: Rig | None) -> list[Rig]:
         side = 2 * MARGIN * float(np.abs(corners - centre).max())
         return Rig(*centre.tolist(), side, height / width)
 
-    if known and known.window((width, height)) and around(np.array([known.x, known.y])).side < 1.15 * known.side:
+    if (
+        known
+        and known.window((width, height))
+        and around(np.array([known.x, known.y])).side < 1.15 * known.side
+    ):
         return [known]
     middle, poses = np.array([0.5, 0.5 * height / width]), np.array([sample.pose for sample in samples])
     centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
@@ -123,7 +129,9 @@ def _rigs(samples: Sequence[Sample], known: Rig | None) -> list[Rig]:
 
 def _pivot(centroids: np.ndarray, poses: np.ndarray, guess: np.ndarray) -> np.ndarray:
     """The place that the object turns about, if its centroid is the picture of one point of it."""
-    terms = np.concatenate([np.tile(np.eye(2), (len(poses), 1, 1)), rotations(poses)[:, :2]], axis=2).reshape(-1, 5)
+    terms = np.concatenate([np.tile(np.eye(2), (len(poses), 1, 1)), rotations(poses)[:, :2]], axis=2).reshape(
+        -1, 5
+    )
     solution = np.linalg.solve(terms.T @ terms + 0.01 * np.eye(5), terms.T @ (centroids - guess).ravel())
     return guess + solution[:2]
 

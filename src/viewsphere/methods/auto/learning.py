@@ -10,10 +10,10 @@ from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.imaging.features import SPINS
 from viewsphere.kernels.metric import learn_metric
 from viewsphere.kernels.spin import SpinKernel, SpinProcess
-from viewsphere.methods.auto.appearance import Appearance
+from viewsphere.methods.auto.appearance import POLISHED_FROM, Appearance
 from viewsphere.methods.auto.lattice import Lattice, typical_gap
 
-LENGTH, NUGGET = 1.5, 1e-4
+LENGTH, NUGGET = 2.2, 3e-5
 #: The least variance along any direction, as a share of the total variance of the interpolation's errors.
 SHRINKAGE = 1e-3
 MOST_AXES = 128
@@ -76,17 +76,34 @@ def learn_appearance(lessons: Lessons, nugget: float = NUGGET) -> Appearance:
     lattice = Lattice.covering(knots.poses, knots.symmetry.fold)
     looks = process.predict(lattice.poses).view(float)
     errors = process.left_out_residuals().view(float)
+    kept = len(errors) if len(errors) >= POLISHED_FROM else 0
+    surprises, viewpoints = errors[:kept].astype(np.float16), directions(knots.poses[:kept])
     if len(knots.poses) < len(lessons.poses):
         spare = lessons.take(np.arange(0, len(lessons.poses), 1 + len(lessons.poses) // 1000))
         errors = np.concatenate([errors, spare.features - process.predict(spare.poses).view(float)])
     # A few views with large errors must not set the whole metric.
     sizes = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-9
-    errors = errors * np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3) / np.sqrt(len(errors))
+    errors = (
+        errors
+        * np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3)
+        / np.sqrt(len(errors))
+    )
     degradations = lessons.degradations * DEGRADED / np.sqrt(len(lessons.degradations))
     floor = SHRINKAGE * (np.square(errors).sum() + np.square(degradations).sum()) + 1e-8
     mean = looks.mean(axis=0)
     looks -= mean
-    metric = learn_metric(looks / np.sqrt(len(looks)), np.concatenate([errors, degradations]), floor, MOST_AXES)
+    metric = learn_metric(
+        looks / np.sqrt(len(looks)), np.concatenate([errors, degradations]), floor, MOST_AXES
+    )
     gaps = np.degrees(np.arccos(knots.cosines(lattice.poses).max(axis=1)))
     table = (looks @ metric.matrix.T).astype(np.float16)
-    return Appearance(lattice, mean.astype(np.float32), metric, table, gaps.astype(np.float32), typical_gap(knots.poses))
+    return Appearance(
+        lattice,
+        mean.astype(np.float32),
+        metric,
+        table,
+        gaps.astype(np.float32),
+        typical_gap(knots.poses),
+        surprises,
+        viewpoints,
+    )

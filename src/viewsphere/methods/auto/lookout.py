@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ _BY_SPIN = (SPINS[:, None] == _SPIN_VALUES).astype(np.complex64)
 _PHASES = np.exp(-1j * _SPIN_VALUES[:, None] * np.radians(ROLLS)).astype(np.complex64)
 
 
+class Guess(NamedTuple):
+    #: Between unit vectors of features: the cutout's and the nearest training view's.
+    distance: float
+    #: The window that would show the object as trained.
+    window: Window
+
+
 @dataclass(frozen=True)
 class Lookout:
     #: float16 (n, features) of unit length: upright views, each through its silhouette's own window.
@@ -27,15 +35,26 @@ class Lookout:
     def _conjugates(self) -> np.ndarray:
         return self.features.astype(np.float32).view(np.complex64).conj()
 
-    def guesses(self, features: np.ndarray, own: Window, count: int) -> list[tuple[float, Window]]:
-        """Windows that would show the object as trained, each with its distance from a view; nearest first."""
-        unit = (features / (np.linalg.norm(features) + 1e-9)).view(np.complex64)
-        similarities = (self._conjugates @ (unit[:, None] * _BY_SPIN) @ _PHASES).real
-        views, best = similarities.argmax(axis=0), similarities.max(axis=0)
-        found = []
+    def upright(self, features: np.ndarray, own: Window) -> Guess:
+        """The guess for an object that is not turned."""
+        return self._guess(self._similarities(features), 0, own)
+
+    def guesses(self, features: np.ndarray, own: Window, count: int) -> list[Guess]:
+        """The best guesses at distinct rolls, nearest first."""
+        similarities = self._similarities(features)
+        best, found = similarities.max(axis=0), []
         for _ in range(count):
             turn = int(best.argmax())
-            window = own._replace(roll=float(ROLLS[turn])).moved(*self.moves[views[turn]].tolist())
-            found.append((float(np.sqrt(max(2 - 2 * best[turn], 0))), window))
+            found.append(self._guess(similarities, turn, own))
             best[np.cos(np.radians(ROLLS - ROLLS[turn])) > np.cos(np.radians(DISTINCT))] = -1
         return found
+
+    def _similarities(self, features: np.ndarray) -> np.ndarray:
+        """(views, rolls)"""
+        unit = (features / (np.linalg.norm(features) + 1e-9)).view(np.complex64)
+        return (self._conjugates @ (unit[:, None] * _BY_SPIN) @ _PHASES).real
+
+    def _guess(self, similarities: np.ndarray, turn: int, own: Window) -> Guess:
+        view = similarities[:, turn].argmax()
+        window = own._replace(roll=float(ROLLS[turn])).moved(*self.moves[view].tolist())
+        return Guess(max(2 - 2 * float(similarities[view, turn]), 0) ** 0.5, window)

@@ -1,27 +1,26 @@
 """The default method's answer to a picture."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
-import numpy as np
 
 from viewsphere.imaging import signature
 from viewsphere.imaging.cutout import lift
 from viewsphere.imaging.locate import Region, locate
 from viewsphere.imaging.noise import denoise
 from viewsphere.imaging.picture import Picture
-from viewsphere.methods.auto import clutter
+from viewsphere.methods.auto import evidence
 from viewsphere.methods.auto.answers import posed
-from viewsphere.methods.auto.candidates import Inquiry
+from viewsphere.methods.auto.candidates import Candidate, Inquiry
 from viewsphere.methods.auto.entry import AutoEntry
-from viewsphere.methods.auto.shortlist import Shortlist, fit_shortlist
+from viewsphere.methods.auto.shortlist import Shortlist, find_lookalikes, fit_shortlist
 from viewsphere.methods.base import Query, Sighting
 
-#: An object may be taken for another if some view of it is nearly as close to that as to its own kind.
-CONFUSABLE = 1.3
+#: Below this confidence, a cutout may be spoilt by clutter, or be a real part that its renders do not resemble.
+SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -41,41 +40,65 @@ class AutoRecogniser:
         return [self.names[number] for number in self.lookalikes[self._numbers[name]]]
 
     def answer(self, picture: Picture, query: Query, entries: Mapping[str, AutoEntry]) -> list[Sighting]:
-        picture = denoise(picture)
-        regions = locate(picture, query.background, split=query.everything)
-        return [self._sight(picture, region, query, entries) for region in regions[: None if query.everything else 1]]
+        clean = denoise(picture)
+        regions = locate(clean, query.background, split=query.everything)[: None if query.everything else 1]
+        return [self._sight(clean, region, query, entries, clean is not picture) for region in regions]
 
-    def _sight(self, picture: Picture, region: Region, query: Query, entries: Mapping[str, AutoEntry]) -> Sighting:
+    def candidates(
+        self,
+        picture: Picture,
+        region: Region,
+        only: str | None,
+        entries: Mapping[str, AutoEntry],
+        noisy: bool,
+    ) -> list[Candidate]:
+        """The ways in which a region might show a trained object, or else the object `only`."""
+        cutout = lift(picture, region)
+        inquiry = Inquiry(
+            cutout, lambda number: entries[self.names[number]], self.upright, self.turnable, noisy
+        )
+        return inquiry.candidates(None if only is None else self._numbers[only])
+
+    def _sight(
+        self, picture: Picture, region: Region, query: Query, entries: Mapping[str, AutoEntry], noisy: bool
+    ) -> Sighting:
+        closed = query.closed_set or query.object is not None
+        allowed = entries if query.object is None else {query.object: entries[query.object]}
         if picture.box is not None and not region.plain:
-            return _in_clutter(picture, query, entries)
-        inquiry = Inquiry(lift(picture, region), _Numbered(self.names, entries), self.upright, self.turnable)
-        candidates = inquiry.candidates(None if query.object is None else self._numbers[query.object])
+            return _in_clutter(picture, allowed, closed)
+        candidates = self.candidates(picture, region, query.object, entries, noisy)
         if DEBUG is not None:
             DEBUG.append(candidates)
-        best = candidates[0]
-        scores = [each.score for each in candidates] + [0.0] * (not query.closed_set and query.object is None)
-        confidence = 1 / sum(math.exp(min(score - best.score, 50)) for score in scores)
-        name = self.names[best.number]
-        entry = entries[name]
-        sighting = Sighting(name, confidence, region.box, cv2.cvtColor(best.crop, cv2.COLOR_RGBA2RGB))
-        if best.fit and entry.appearance and entry.expectations:
-            sighting = posed(sighting, best.fit, entry, entry.appearance, entry.expectations)
-        return sighting
+        number, presence, choice = _verdict(candidates)
+        if presence < SURE and region.plain:
+            if picture.box is None or region.clean:
+                allowed = {name: entry for name, entry in allowed.items() if entry.facts.rendered}
+            boxed = replace(picture, box=picture.box or region.box)
+            if allowed and (matched := _in_clutter(boxed, allowed, closed=False)).confidence > presence:
+                return _in_clutter(boxed, allowed, closed) if closed else matched
+        best = max(
+            (each for each in candidates if each.number == number), key=lambda each: evidence.merit(each.cues)
+        )
+        name, crop = self.names[number], cv2.cvtColor(best.crop, cv2.COLOR_RGBA2RGB)
+        sighting = Sighting(name, choice if closed else presence, region.box, crop)
+        return posed(sighting, best.fit, entries[name]) if best.fit else sighting
+
 
 DEBUG = None
 
-class _Numbered:
-    def __init__(self, names, entries):
-        self.names, self.entries = names, entries
 
-    def __getitem__(self, number):
-        return self.entries[self.names[number]]
+def _verdict(candidates: Sequence[Candidate]) -> tuple[int, float, float]:
+    """The likeliest object's number, and its probability with strangers allowed for and without."""
+    ranked = sorted(candidates, key=lambda each: each.score)
+    best, scores = ranked[-1], {each.number: each.score for each in ranked}
+    odds = sum(math.exp(score - best.score) for score in scores.values())
+    return best.number, 1 / (odds + math.exp(min(-best.score, 50))), 1 / odds
 
 
-def _in_clutter(picture: Picture, query: Query, entries: Mapping[str, AutoEntry]) -> Sighting:
-    names = entries if query.object is None else [query.object]
-    templates = {name: entries[name].templates for name in names}
-    return clutter.match(picture, templates, closed_set=query.closed_set or query.object is not None)
+def _in_clutter(picture: Picture, entries: Mapping[str, AutoEntry], closed: bool) -> Sighting:
+    from viewsphere.methods.auto.clutter.matching import match
+
+    return match(picture, {name: entry.templates for name, entry in entries.items()}, closed_set=closed)
 
 
 def fit_recogniser(entries: Mapping[str, AutoEntry]) -> AutoRecogniser:
@@ -83,4 +106,4 @@ def fit_recogniser(entries: Mapping[str, AutoEntry]) -> AutoRecogniser:
     listed = list(entries.values())
     upright = fit_shortlist(listed, signature.SIZE)
     turnable = fit_shortlist(listed, signature.TURNABLE_SIZE)
-    return AutoRecogniser(list(entries), upright, turnable, [[] for _ in listed])
+    return AutoRecogniser(list(entries), upright, turnable, find_lookalikes(upright, listed))

@@ -1,9 +1,12 @@
 """Ranking objects by their signatures, in a metric that ignores what viewpoint and light do to them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from viewsphere.geometry.sphere import farthest_points
@@ -20,6 +23,15 @@ MOST_ROWS = 400
 SHRINKAGE, WOBBLE = 2.0, 0.7
 #: Views are drawn this far towards their object's mean, where the views between them lie.
 PULL = 0.2
+#: Distances much below the first or above the second tell nothing more.
+NEAR, FAR = 0.1, 1.0
+#: What is taken as usual for an object of one view.
+LONE_VIEW = 0.6, 12.0
+#: An object may be taken for another that is within this many usual distances of one of its views.
+CONFUSABLE = 1.25
+
+#: Gives the entry of the object with a number.
+Entries = Callable[[int], AutoEntry]
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,8 @@ class Shortlist:
     metric: Metric
     #: float16 (PROTOTYPES, objects, axes)
     prototypes: np.ndarray
+    #: (objects, 2): the usual distance from a view to its object's nearest other one, in the metric and plain.
+    usual: np.ndarray
 
     @cached_property
     def _prototypes(self) -> np.ndarray:
@@ -50,12 +64,59 @@ class Shortlist:
             return list(range(len(likeness)))
         return np.argpartition(-likeness, LENGTH)[:LENGTH].tolist()
 
-    def distance(self, embedded: np.ndarray, number: int, entry: AutoEntry) -> float:
-        """From an embedded signature to the object's nearest view."""
+    def views(self, number: int, entry: AutoEntry) -> np.ndarray:
+        """An object's embedded views. They are made on first use, so that a large model opens quickly."""
         views = self._views.get(number)
         if views is None:
             views = self._views[number] = _pulled(self.embed(entry.signatures))
-        return float(max(2 - 2 * (views @ embedded).max(), 1e-6)) ** 0.5
+        return views
+
+
+class Likeness(NamedTuple):
+    """How far a signature lies from an object's nearest view, beside what is usual for that object."""
+
+    distance: float
+    usual_distance: float
+    #: The distance to the nearest other object.
+    rival: float
+    #: Without the metric, in levels of the signature.
+    plain: float
+    usual_plain: float
+
+
+class Ranking:
+    """One signature against a catalogue."""
+
+    def __init__(self, shortlist: Shortlist, signature: np.ndarray, entries: Entries) -> None:
+        self.signature, self._shortlist, self._entries = signature, shortlist, entries
+        self._embedded = shortlist.embed(signature)
+        #: Each object's distance and nearest view.
+        self._found = {number: self._measure(number) for number in shortlist.nearest(self._embedded)}
+
+    def rivals(self, factor: float) -> list[int]:
+        """The objects within a factor of the nearest one's distance, nearest first."""
+        ranked = sorted(self._found, key=self._found.__getitem__)
+        return [number for number in ranked if self._found[number][0] <= factor * self._found[ranked[0]][0]]
+
+    def within(self, limit: float) -> list[tuple[float, int]]:
+        """The distances and numbers of the objects that are nearer than a limit."""
+        return [(distance, number) for number, (distance, _) in self._found.items() if distance < limit]
+
+    def likeness(self, number: int) -> Likeness:
+        distance, view = self._found.get(number) or self._measure(number)
+        rival = min([FAR, *(found[0] for other, found in self._found.items() if other != number)])
+        plain = cv2.norm(self._entries(number).signatures[view], self.signature) / len(self.signature) ** 0.5
+        usual_distance, usual_plain = self._shortlist.usual[number].tolist()
+        return Likeness(distance, usual_distance, rival, plain + 1, usual_plain + 1)
+
+    def _measure(self, number: int) -> tuple[float, int]:
+        cosines = self._shortlist.views(number, self._entries(number)) @ self._embedded
+        view = int(cosines.argmax())
+        return _chord(float(cosines[view])), view
+
+
+def _chord(cosine: float) -> float:
+    return (max(2 - 2 * cosine, 0) + NEAR**2) ** 0.5
 
 
 def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
@@ -72,11 +133,38 @@ def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
     signal = means[:: 1 + len(entries) // MOST_ROWS] - centre
     floor = SHRINKAGE * np.square(errors).sum() / size + 0.05
     metric = learn_metric(signal * 3 / len(signal) ** 0.5, errors, floor, MOST_AXES)
-    prototypes = []
+    prototypes, usual = [], []
     for entry in entries:
-        views = _pulled(_embed(entry.signatures, centre, metric)) @ metric.matrix.T
+        signatures = entry.signatures[:: 1 + len(entry.signatures) // MOST_ROWS, :size]
+        embedded = _embed(signatures, centre, metric)
+        views = _pulled(embedded) @ metric.matrix.T
         prototypes.append(views[np.resize(farthest_points(views, PROTOTYPES), PROTOTYPES)])
-    return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16))
+        usual.append(_usual(signatures, embedded))
+    return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16), np.array(usual))
+
+
+def find_lookalikes(shortlist: Shortlist, entries: Sequence[AutoEntry]) -> list[list[int]]:
+    """For each object, the numbers of those that it may be taken for, likeliest first."""
+    # A copy, so that the views that it embeds on the way are let go.
+    shortlist, found = replace(shortlist), []
+    for number, entry in enumerate(entries):
+        limit = CONFUSABLE * min(float(shortlist.usual[number, 0]), LONE_VIEW[0])
+        probes = entry.signatures[:: math.ceil(len(entry.signatures) / PROTOTYPES)]
+        pairs = [
+            pair for probe in probes for pair in Ranking(shortlist, probe, entries.__getitem__).within(limit)
+        ]
+        found.append(
+            [other for other in dict.fromkeys(other for _, other in sorted(pairs)) if other != number]
+        )
+    return found
+
+
+def _usual(signatures: np.ndarray, embedded: np.ndarray) -> tuple[float, float]:
+    if len(signatures) < 2:
+        return LONE_VIEW
+    cosines = embedded @ embedded.T - 3 * np.eye(len(embedded))
+    steps = signatures.astype(np.float32) - signatures[cosines.argmax(axis=1)]
+    return _chord(float(cosines.max(axis=1).mean())), float(np.sqrt(np.square(steps).mean(axis=1)).mean())
 
 
 def _steps(signatures: np.ndarray, count: int) -> np.ndarray:
@@ -84,7 +172,10 @@ def _steps(signatures: np.ndarray, count: int) -> np.ndarray:
     views = signatures[:: 1 + len(signatures) // MOST_ROWS].astype(np.float32)
     rows = np.linspace(0, len(views), min(count, len(views)), endpoint=False).astype(int)
     order = squared_distances(views[rows], views).argsort(axis=1)
-    return views[rows] - views[order[np.arange(len(rows)), np.minimum(2 + np.arange(len(rows)) % 2, len(views) - 1)]]
+    return (
+        views[rows]
+        - views[order[np.arange(len(rows)), np.minimum(2 + np.arange(len(rows)) % 2, len(views) - 1)]]
+    )
 
 
 def _embed(signatures: np.ndarray, centre: np.ndarray, metric: Metric) -> np.ndarray:

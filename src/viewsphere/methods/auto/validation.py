@@ -2,20 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from viewsphere.geometry.poses import directions
 from viewsphere.geometry.sphere import farthest_points
-from viewsphere.imaging.features import LIGHT
-from viewsphere.methods.auto.appearance import Appearance, Match
+from viewsphere.methods.auto.appearance import STANDING, Appearance, Match
 from viewsphere.methods.auto.learning import Lessons, learn_appearance, regress
 
 #: Views are held out a fifth at a time, until this many have been.
 FOLDS, ENOUGH = 5, 60
-#: The spread of the light's strength, in the square roots that the features are made of.
-LIGHT_SPREAD = 0.1
 #: The radius in mode widths before any view has been held out, and how many views that guess is worth.
 USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.6, 20
 #: At most this share of the labels is doubted: those that surprise this many times more than the median.
@@ -35,41 +31,37 @@ class Expectations:
     radius: float
 
 
-class Trials(NamedTuple):
-    expectations: Expectations
-    #: The pose error of each view; NaN for one that was not held out.
-    errors: np.ndarray
-
-
-def cross_validate(lessons: Lessons, described: np.ndarray, nugget: float) -> Trials:
-    """`described` is (n, 9, features): each upright view with its derivatives."""
+def cross_validate(lessons: Lessons, described: np.ndarray) -> tuple[Expectations, float | None]:
+    """With the mean pose error. `described` is (n, 9, features): each upright view with its derivatives."""
     knots, nearest = lessons.knots()
     errors = np.full(len(nearest), np.nan)
     if len(knots.poses) < 3:
         whole = float(np.linalg.norm(lessons.features[0]))
-        return Trials(Expectations(0.3 * whole + 1e-6, 0.3, USUAL_RADIUS), errors)
+        return Expectations(0.3 * whole + 1e-6, 0.3, USUAL_RADIUS), None
     folds = _folds(knots.poses)[nearest]
     matches: list[Match] = []
     ratios = []
     for fold in range(folds.max() + 1):
         if len(matches) >= ENOUGH:
             break
-        appearance = learn_appearance(lessons.take(folds != fold), nugget)
+        appearance = learn_appearance(lessons.take(folds != fold))
         held = np.flatnonzero(folds == fold)
         held = held[:: 1 + len(held) // (2 * ENOUGH)]
         found = [_match(appearance, described[row]) for row in held]
         errors[held] = lessons.symmetry.pose_error(lessons.poses[held], [_pose(match) for match in found])
-        ratios += [error / (match.modes[0].width + 1e-6) for error, match in zip(errors[held], found, strict=True)]
+        ratios += [
+            error / (match.modes[0].width + 1e-6) for error, match in zip(errors[held], found, strict=True)
+        ]
         matches += found
     trust = len(ratios) / (len(ratios) + USUAL_RADIUS_WEIGHT)
     # Gross errors are the alternatives' business, so the tail is judged from the bulk.
     measured = 1.45 * np.quantile(ratios, 0.75) + 1e-3
     radius = math.exp(trust * math.log(measured) + (1 - trust) * math.log(USUAL_RADIUS))
     strain, misfit = np.median([(match.strain, match.misfit) for match in matches], axis=0).tolist()
-    return Trials(Expectations(strain, misfit, radius), errors)
+    return Expectations(strain, misfit, radius), float(np.nanmean(errors))
 
 
-def find_suspects(lessons: Lessons, described: np.ndarray) -> dict[int, tuple[float, float, float]]:
+def find_suspects(lessons: Lessons, described: np.ndarray) -> dict[int, np.ndarray]:
     """The views whose labels are wrong, each with the pose that its picture suggests."""
     count = len(lessons.poses)
     if count < 8:
@@ -87,7 +79,9 @@ def find_suspects(lessons: Lessons, described: np.ndarray) -> dict[int, tuple[fl
         match = _match(appearance, described[row])
         at_label = np.linalg.norm(lessons.features[row] - look) / (np.linalg.norm(look) + 1e-9)
         away = lessons.symmetry.pose_error(lessons.poses[row], _pose(match))
-        if at_label > CLEARLY_BETTER * match.misfit + 0.02 and away > max(CLEARLY_ELSEWHERE, 1.2 * appearance.spacing):
+        if at_label > CLEARLY_BETTER * match.misfit + 0.02 and away > max(
+            CLEARLY_ELSEWHERE, 1.2 * appearance.spacing
+        ):
             suspects[row] = _pose(match)
     return suspects
 
@@ -119,8 +113,8 @@ def _folds(poses: np.ndarray) -> np.ndarray:
 
 
 def _match(appearance: Appearance, described: np.ndarray) -> Match:
-    return appearance.match(described[0], described[LIGHT] * np.float32(LIGHT_SPREAD))
+    return appearance.match(described[0], described[1:] * STANDING)
 
 
-def _pose(match: Match) -> tuple[float, float, float]:
-    return match.modes[0].azimuth, match.modes[0].elevation, 0.0
+def _pose(match: Match) -> np.ndarray:
+    return np.array([match.modes[0].azimuth, match.modes[0].elevation, 0.0])
