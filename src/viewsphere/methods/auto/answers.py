@@ -17,6 +17,8 @@ from viewsphere.methods.base import Sighting
 SHARPNESS = 6.0
 LEAST_PROBABILITY = 0.003
 COVERAGE = 0.9
+#: Between views further apart than this many degrees, errors outgrow what the fit shows.
+SPARSE = 50.0
 
 
 def posed(sighting: Sighting, fit: Fit, entry: AutoEntry) -> Sighting:
@@ -54,9 +56,10 @@ def _pose(mode: Mode, roll: float, axes: np.ndarray | None) -> Pose:
 def _radius(fit: Fit) -> float:
     """Round the best mode alone."""
     best, appearance, expected = fit.match.modes[0], fit.model.appearance, fit.model.expectations
-    # Away from the training views, the model is guessing.
-    beyond = max(best.gap - 0.75 * appearance.spacing, 0)
-    return expected.radius * best.width + beyond + 0.02
+    # Away from the training views, and where the picture fits worse than they did, the model is guessing.
+    beyond = max(best.gap - 0.8 * appearance.spacing, 0)
+    guessing = max(appearance.spacing / SPARSE, 1) * max(fit.strain, 1) ** 0.5
+    return expected.radius * best.width * guessing + beyond + 0.02
 
 
 def _place(fit: Fit, entry: AutoEntry, pose: Pose) -> tuple[tuple[float, float] | None, float | None]:

@@ -11,7 +11,8 @@ from viewsphere.imaging.signature import portrait, signature
 from viewsphere.methods.auto import evidence
 from viewsphere.methods.auto.alignment import Aligner, Fit
 from viewsphere.methods.auto.lookout import Guess
-from viewsphere.methods.auto.shortlist import Entries, Ranking, Shortlist
+from viewsphere.methods.auto.register import Register
+from viewsphere.methods.auto.shortlist import Entries, Ranking
 
 #: An object is a rival while its signature is at most this many times as far as the nearest one's.
 RIVAL, TURNED_RIVAL = 1.25, 1.5
@@ -40,22 +41,13 @@ class Candidate(NamedTuple):
 class Inquiry:
     """The work on one cutout."""
 
-    def __init__(
-        self,
-        cutout: Cutout,
-        entries: Entries,
-        upright: Shortlist,
-        turnable: Shortlist,
-        noisy: bool,
-    ) -> None:
-        self._cutout, self._entries, self._noisy = cutout, entries, noisy
-        self._upright, self._turnable = upright, turnable
-        self._portrait = portrait(cutout)
-        self._ranking = Ranking(upright, signature(self._portrait), entries)
+    def __init__(self, cutout: Cutout, entries: Entries, register: Register, noisy: bool) -> None:
+        self._cutout, self._entries, self._register, self._noisy = cutout, entries, register, noisy
+        self._ranking = Ranking(register.upright, signature(portrait(cutout)), entries)
 
     def candidates(self, only: int | None = None) -> list[Candidate]:
         """At least one. The object is taken to stand as in training unless that fits badly."""
-        rivals = self._ranking.rivals(RIVAL)[:MOST_RIVALS] if only is None else [only]
+        rivals = self._ranking.leaders(RIVAL)[:MOST_RIVALS] if only is None else [only]
         standing = {number: found for number in rivals if (found := self._standing(number))}
         best = max(standing.values(), key=lambda each: each.score, default=None)
         found = list(standing.values())
@@ -63,8 +55,8 @@ class Inquiry:
             return found
 
         if only is None:
-            turnable = Ranking(self._turnable, self._ranking.signature, self._entries)
-            rivals += turnable.rivals(TURNED_RIVAL)[:MOST_RIVALS]
+            turnable = Ranking(self._register.turnable, self._ranking.signature, self._entries)
+            rivals += turnable.leaders(TURNED_RIVAL)[:MOST_RIVALS]
         guesses = [(guess, number) for number in dict.fromkeys(rivals) for guess in self._guesses(number)]
         guesses.sort(key=lambda pair: pair[0].distance)
         starts: dict[int, list[Guess]] = {best.number: []} if best else {}
@@ -117,21 +109,19 @@ class Inquiry:
         return self._cutout.crop(self._cutout.window, self._cutout.camera)
 
     def _posed(self, number: int, fit: Fit) -> Candidate:
-        entry, ranking = (
-            self._entries(number),
-            self._turned(fit.window.roll - self._entries(number).stage.roll),
-        )
-        cues = evidence.posed(entry, ranking.likeness(number), self._cutout, fit, self._noisy)
-        return Candidate(number, cues, evidence.presence(cues), fit, fit.crop)
+        stage = self._entries(number).stage
+        likeness = self._register.likeness(self._turned(fit.window.roll - stage.roll), number)
+        cues = evidence.of_fit(fit, likeness, stage, self._noisy)
+        return Candidate(number, cues, evidence.score(cues), fit, fit.crop)
 
     def _unposed(self, number: int, guess: Guess) -> Candidate:
-        entry, ranking = self._entries(number), self._turned(guess.window.roll)
-        cues = evidence.unposed(entry, ranking.likeness(number), self._cutout, guess, self._noisy)
-        return Candidate(number, cues, evidence.presence(cues), None, self._own_crop)
+        likeness = self._register.likeness(self._turned(guess.window.roll), number)
+        cues = evidence.of_guess(guess, likeness, self._entries(number).stage, self._noisy)
+        return Candidate(number, cues, evidence.score(cues), None, self._own_crop)
 
     def _turned(self, roll: float) -> Ranking:
         """The ranking once a roll is undone."""
         upright = self._cutout.upright(roll)
         if upright is self._cutout:
             return self._ranking
-        return Ranking(self._upright, signature(portrait(upright)), self._entries)
+        return Ranking(self._register.upright, signature(portrait(upright)), self._entries)

@@ -1,87 +1,124 @@
-"""Weighing what was measured about a candidate."""
+"""One score for each candidate: the log odds that the picture shows it and not a stranger.
+
+Every cue is measured against the object's own training views. The weights are the same for all models, and come
+from `scripts/fit_evidence.py`.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from viewsphere.imaging.cutout import Cutout
+from viewsphere.imaging.window import Window
 from viewsphere.methods.auto.alignment import Fit
-from viewsphere.methods.auto.entry import AutoEntry
+from viewsphere.methods.auto.entry import Stage
 from viewsphere.methods.auto.lookout import Guess
-from viewsphere.methods.auto.shortlist import Likeness
+from viewsphere.methods.auto.register import Likeness
+
+#: Views this many degrees apart predict the looks between them half as well as dense ones.
+SPARSE = 45.0
+#: Detail beyond this many pixels a side never reaches the signature.
+AMPLE_SIDE = 128
 
 
 class Cues(NamedTuple):
+    """Distances, misfits and strains are logarithms."""
+
+    bias: float
+    #: As in `Likeness`.
     distance: float
     usual_distance: float
     rival: float
-    plain: float
-    usual_plain: float
+    usual_rival: float
+    few_objects: float
+    #: From 0 for the trained roll to 1 for another.
     rolled: float
+    #: How much smaller than in training it appears.
     small: float
     noisy: float
-    unposed: float
-    misfit: float
-    usual_misfit: float = 0
-    strain: float = 0
-    spacing: float = 0
-    gap: float = 0
-    moved: float = 0
-    hidden: float = 0
-    relit: float = 0
-    shifted: float = 0
-    count: float = 0
+    noisy_distance: float
+    #: Without a pose model: 1, and how far the features are from the nearest view's.
+    unposed: float = 0.0
+    unposed_misfit: float = 0.0
+    #: With one: how well it fits, and how much that says.
+    misfit: float = 0.0
+    usual_misfit: float = 0.0
+    strain: float = 0.0
+    dense: float = 0.0
+    dense_misfit: float = 0.0
+    #: From 0 at a training view to 1 a whole spacing away.
+    gap: float = 0.0
+    #: The liberties that the fit took.
+    relit: float = 0.0
+    moved: float = 0.0
+    hidden: float = 0.0
+    hidden_distance: float = 0.0
+    hidden_strain: float = 0.0
 
 
-def _common(entry, likeness, cutout, window, noisy):
-    turn = abs((window.roll - entry.stage.roll + 180) % 360 - 180) - 2 * entry.stage.roll_spread
-    small = math.log(min(entry.stage.side, 128) / window.side)
-    return (
-        *(math.log(x) for x in likeness),
-        min(max(turn, 0) / 30, 1),
-        min(max(small, 0), 1.5),
-        float(noisy),
-    )
+WEIGHTS = Cues(
+    bias=-5,
+    distance=-10,
+    usual_distance=2.3,
+    rival=10,
+    usual_rival=0,
+    few_objects=-2,
+    rolled=-0.8,
+    small=-2,
+    noisy=0.6,
+    noisy_distance=0,
+    unposed=-2,
+    unposed_misfit=-4,
+    misfit=-4,
+    usual_misfit=-0.5,
+    strain=-1,
+    dense=0,
+    dense_misfit=0,
+    gap=1,
+    relit=-1,
+    moved=-1.3,
+    hidden=-1.5,
+)
 
 
-def posed(entry: AutoEntry, likeness: Likeness, cutout: Cutout, fit: Fit, noisy: bool) -> Cues:
-    model = fit.model
-    mode = fit.match.modes[0]
+def of_fit(fit: Fit, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
+    spacing, hidden = fit.model.appearance.spacing, float(fit.hidden)
+    misfit, strain = math.log(fit.match.misfit + 0.02), math.log(fit.strain + 0.05)
+    dense = 1 / (1 + (spacing / SPARSE) ** 2)
     return Cues(
-        *_common(entry, likeness, cutout, fit.window, noisy),
-        0.0,
-        math.log(fit.match.misfit + 0.02),
-        math.log(model.expectations.misfit + 0.02),
-        math.log(fit.strain + 0.05),
-        math.log(model.appearance.spacing),
-        min(mode.gap / model.appearance.spacing, 1),
-        float(fit.moved),
-        float(fit.hidden),
-        float(np.abs(np.log(fit.gain)).max()),
-        0,
-        math.log(len(entry.signatures)),
+        *_common(fit.window, likeness, stage, noisy),
+        misfit=misfit,
+        usual_misfit=math.log(fit.model.expectations.misfit + 0.02),
+        strain=strain,
+        dense=dense,
+        dense_misfit=dense * misfit,
+        gap=min(fit.match.modes[0].gap / spacing, 1),
+        relit=max(abs(math.log(gain)) for gain in fit.gain.tolist()),
+        moved=float(fit.moved),
+        hidden=hidden,
+        hidden_distance=hidden * math.log(likeness.distance),
+        hidden_strain=hidden * strain,
     )
 
 
-def unposed(entry: AutoEntry, likeness: Likeness, cutout: Cutout, guess: Guess, noisy: bool) -> Cues:
-    return Cues(
-        *_common(entry, likeness, cutout, guess.window, noisy),
-        1.0,
-        math.log(guess.distance + 0.02),
-        count=math.log(len(entry.signatures)),
-    )
+def of_guess(guess: Guess, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
+    misfit = math.log(guess.distance + 0.02)
+    return Cues(*_common(guess.window, likeness, stage, noisy), unposed=1.0, unposed_misfit=misfit)
 
 
-def presence(c: Cues) -> float:
-    return (
-        -8 * (c.distance - math.log(0.6))
-        - (4 if c.spacing < 4 else 1) * (c.strain - 0.3) * (not c.unposed)
-        - c.moved
-        - c.hidden
-        - c.rolled
-    )
+def score(cues: Cues) -> float:
+    return float(np.dot(cues, WEIGHTS))
 
 
-def merit(c: Cues) -> float:
-    return -c.strain - 0.5 * c.distance - 0.35 * c.moved - 0.3 * c.hidden - 0.2 * c.rolled
+def merit(cues: Cues, *, standing: bool) -> float:
+    """Which of one object's fits has the truest pose. Roll is unlikely only if it could be `standing` as trained."""
+    liberties = 0.2 * cues.moved + 0.12 * cues.hidden + 0.4 * cues.rolled * standing
+    return -0.6 * cues.misfit - 0.4 * cues.strain - 0.25 * cues.distance - liberties
+
+
+def _common(window: Window, likeness: Likeness, stage: Stage, noisy: bool) -> tuple[float, ...]:
+    turn = abs((window.roll - stage.roll + 180) % 360 - 180) - 2 * stage.roll_spread
+    small = math.log(min(stage.side, AMPLE_SIDE) / window.side)
+    distances = [math.log(distance) for distance in likeness[:4]]
+    changes = min(max(turn / 30, 0), 1), min(max(small, 0), 1.5), float(noisy), noisy * distances[0]
+    return 1.0, *distances, 1 / likeness.objects, *changes

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import cv2
 
-from viewsphere.imaging import signature
 from viewsphere.imaging.cutout import lift
 from viewsphere.imaging.locate import Region, locate
 from viewsphere.imaging.noise import denoise
@@ -16,7 +15,7 @@ from viewsphere.methods.auto import evidence
 from viewsphere.methods.auto.answers import posed
 from viewsphere.methods.auto.candidates import Candidate, Inquiry
 from viewsphere.methods.auto.entry import AutoEntry
-from viewsphere.methods.auto.shortlist import Shortlist, find_lookalikes, fit_shortlist
+from viewsphere.methods.auto.register import Register, fit_register
 from viewsphere.methods.base import Query, Sighting
 
 #: Below this confidence, a cutout may be spoilt by clutter, or be a real part that its renders do not resemble.
@@ -26,18 +25,14 @@ SURE = 0.9
 @dataclass(frozen=True)
 class AutoRecogniser:
     names: list[str]
-    upright: Shortlist
-    #: For an object that may lie at any roll.
-    turnable: Shortlist
-    #: For each object, the numbers of those that it may be taken for.
-    lookalikes: list[list[int]]
+    register: Register
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.names)}
 
     def confusions(self, name: str) -> list[str]:
-        return [self.names[number] for number in self.lookalikes[self._numbers[name]]]
+        return [self.names[number] for number in self.register.lookalikes[self._numbers[name]]]
 
     def answer(self, picture: Picture, query: Query, entries: Mapping[str, AutoEntry]) -> list[Sighting]:
         clean = denoise(picture)
@@ -54,9 +49,7 @@ class AutoRecogniser:
     ) -> list[Candidate]:
         """The ways in which a region might show a trained object, or else the object `only`."""
         cutout = lift(picture, region)
-        inquiry = Inquiry(
-            cutout, lambda number: entries[self.names[number]], self.upright, self.turnable, noisy
-        )
+        inquiry = Inquiry(cutout, lambda number: entries[self.names[number]], self.register, noisy)
         return inquiry.candidates(None if only is None else self._numbers[only])
 
     def _sight(
@@ -76,9 +69,7 @@ class AutoRecogniser:
             boxed = replace(picture, box=picture.box or region.box)
             if allowed and (matched := _in_clutter(boxed, allowed, closed=False)).confidence > presence:
                 return _in_clutter(boxed, allowed, closed) if closed else matched
-        best = max(
-            (each for each in candidates if each.number == number), key=lambda each: evidence.merit(each.cues)
-        )
+        best = _truest([each for each in candidates if each.number == number])
         name, crop = self.names[number], cv2.cvtColor(best.crop, cv2.COLOR_RGBA2RGB)
         sighting = Sighting(name, choice if closed else presence, region.box, crop)
         return posed(sighting, best.fit, entries[name]) if best.fit else sighting
@@ -95,6 +86,11 @@ def _verdict(candidates: Sequence[Candidate]) -> tuple[int, float, float]:
     return best.number, 1 / (odds + math.exp(min(-best.score, 50))), 1 / odds
 
 
+def _truest(candidates: Sequence[Candidate]) -> Candidate:
+    standing = any(each.fit and not each.fit.moved for each in candidates)
+    return max(candidates, key=lambda each: evidence.merit(each.cues, standing=standing))
+
+
 def _in_clutter(picture: Picture, entries: Mapping[str, AutoEntry], closed: bool) -> Sighting:
     from viewsphere.methods.auto.clutter.matching import match
 
@@ -103,7 +99,4 @@ def _in_clutter(picture: Picture, entries: Mapping[str, AutoEntry], closed: bool
 
 def fit_recogniser(entries: Mapping[str, AutoEntry]) -> AutoRecogniser:
     """It reads only the signatures, so adding an object leaves the others' pose models as they are."""
-    listed = list(entries.values())
-    upright = fit_shortlist(listed, signature.SIZE)
-    turnable = fit_shortlist(listed, signature.TURNABLE_SIZE)
-    return AutoRecogniser(list(entries), upright, turnable, find_lookalikes(upright, listed))
+    return AutoRecogniser(list(entries), fit_register(list(entries.values())))

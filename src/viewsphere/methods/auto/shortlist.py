@@ -1,12 +1,9 @@
 """Ranking objects by their signatures, in a metric that ignores what viewpoint and light do to them."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from viewsphere.geometry.sphere import farthest_points
@@ -25,10 +22,6 @@ SHRINKAGE, WOBBLE = 2.0, 0.7
 PULL = 0.2
 #: Distances much below the first or above the second tell nothing more.
 NEAR, FAR = 0.1, 1.0
-#: What is taken as usual for an object of one view.
-LONE_VIEW = 0.6, 12.0
-#: An object may be taken for another that is within this many usual distances of one of its views.
-CONFUSABLE = 1.25
 
 #: Gives the entry of the object with a number.
 Entries = Callable[[int], AutoEntry]
@@ -42,8 +35,6 @@ class Shortlist:
     metric: Metric
     #: float16 (PROTOTYPES, objects, axes)
     prototypes: np.ndarray
-    #: (objects, 2): the usual distance from a view to its object's nearest other one, in the metric and plain.
-    usual: np.ndarray
 
     @cached_property
     def _prototypes(self) -> np.ndarray:
@@ -72,50 +63,38 @@ class Shortlist:
         return views
 
 
-class Likeness(NamedTuple):
-    """How far a signature lies from an object's nearest view, beside what is usual for that object."""
-
-    distance: float
-    usual_distance: float
-    #: The distance to the nearest other object.
-    rival: float
-    #: Without the metric, in levels of the signature.
-    plain: float
-    usual_plain: float
-
-
 class Ranking:
     """One signature against a catalogue."""
 
     def __init__(self, shortlist: Shortlist, signature: np.ndarray, entries: Entries) -> None:
         self.signature, self._shortlist, self._entries = signature, shortlist, entries
         self._embedded = shortlist.embed(signature)
-        #: Each object's distance and nearest view.
-        self._found = {number: self._measure(number) for number in shortlist.nearest(self._embedded)}
-
-    def rivals(self, factor: float) -> list[int]:
-        """The objects within a factor of the nearest one's distance, nearest first."""
-        ranked = sorted(self._found, key=self._found.__getitem__)
-        return [number for number in ranked if self._found[number][0] <= factor * self._found[ranked[0]][0]]
+        self._ranked = sorted((self._measure(number), number) for number in shortlist.nearest(self._embedded))
 
     def within(self, limit: float) -> list[tuple[float, int]]:
-        """The distances and numbers of the objects that are nearer than a limit."""
-        return [(distance, number) for number, (distance, _) in self._found.items() if distance < limit]
+        """The distances and numbers of the objects up to a limit, nearest first."""
+        return [pair for pair in self._ranked if pair[0] <= limit]
 
-    def likeness(self, number: int) -> Likeness:
-        distance, view = self._found.get(number) or self._measure(number)
-        rival = min([FAR, *(found[0] for other, found in self._found.items() if other != number)])
-        plain = cv2.norm(self._entries(number).signatures[view], self.signature) / len(self.signature) ** 0.5
-        usual_distance, usual_plain = self._shortlist.usual[number].tolist()
-        return Likeness(distance, usual_distance, rival, plain + 1, usual_plain + 1)
+    def leaders(self, factor: float) -> list[int]:
+        """The objects within a factor of the nearest one's distance."""
+        return [number for _, number in self.within(factor * self._ranked[0][0])]
 
-    def _measure(self, number: int) -> tuple[float, int]:
-        cosines = self._shortlist.views(number, self._entries(number)) @ self._embedded
-        view = int(cosines.argmax())
-        return _chord(float(cosines[view])), view
+    def distance(self, number: int) -> float:
+        """To the object's nearest view."""
+        return next((distance for distance, other in self._ranked if other == number), 0) or self._measure(
+            number
+        )
+
+    def rival(self, number: int) -> float:
+        """To the nearest other object."""
+        return min([FAR, *(distance for distance, other in self._ranked if other != number)])
+
+    def _measure(self, number: int) -> float:
+        return chord(float((self._shortlist.views(number, self._entries(number)) @ self._embedded).max()))
 
 
-def _chord(cosine: float) -> float:
+def chord(cosine: float) -> float:
+    """The distance between two embedded signatures."""
     return (max(2 - 2 * cosine, 0) + NEAR**2) ** 0.5
 
 
@@ -133,38 +112,11 @@ def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
     signal = means[:: 1 + len(entries) // MOST_ROWS] - centre
     floor = SHRINKAGE * np.square(errors).sum() / size + 0.05
     metric = learn_metric(signal * 3 / len(signal) ** 0.5, errors, floor, MOST_AXES)
-    prototypes, usual = [], []
+    prototypes = []
     for entry in entries:
-        signatures = entry.signatures[:: 1 + len(entry.signatures) // MOST_ROWS, :size]
-        embedded = _embed(signatures, centre, metric)
-        views = _pulled(embedded) @ metric.matrix.T
+        views = _pulled(_embed(entry.signatures, centre, metric)) @ metric.matrix.T
         prototypes.append(views[np.resize(farthest_points(views, PROTOTYPES), PROTOTYPES)])
-        usual.append(_usual(signatures, embedded))
-    return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16), np.array(usual))
-
-
-def find_lookalikes(shortlist: Shortlist, entries: Sequence[AutoEntry]) -> list[list[int]]:
-    """For each object, the numbers of those that it may be taken for, likeliest first."""
-    # A copy, so that the views that it embeds on the way are let go.
-    shortlist, found = replace(shortlist), []
-    for number, entry in enumerate(entries):
-        limit = CONFUSABLE * min(float(shortlist.usual[number, 0]), LONE_VIEW[0])
-        probes = entry.signatures[:: math.ceil(len(entry.signatures) / PROTOTYPES)]
-        pairs = [
-            pair for probe in probes for pair in Ranking(shortlist, probe, entries.__getitem__).within(limit)
-        ]
-        found.append(
-            [other for other in dict.fromkeys(other for _, other in sorted(pairs)) if other != number]
-        )
-    return found
-
-
-def _usual(signatures: np.ndarray, embedded: np.ndarray) -> tuple[float, float]:
-    if len(signatures) < 2:
-        return LONE_VIEW
-    cosines = embedded @ embedded.T - 3 * np.eye(len(embedded))
-    steps = signatures.astype(np.float32) - signatures[cosines.argmax(axis=1)]
-    return _chord(float(cosines.max(axis=1).mean())), float(np.sqrt(np.square(steps).mean(axis=1)).mean())
+    return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16))
 
 
 def _steps(signatures: np.ndarray, count: int) -> np.ndarray:

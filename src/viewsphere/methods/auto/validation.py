@@ -13,7 +13,7 @@ from viewsphere.methods.auto.learning import Lessons, learn_appearance, regress
 #: Views are held out a fifth at a time, until this many have been.
 FOLDS, ENOUGH = 5, 60
 #: The radius in mode widths before any view has been held out, and how many views that guess is worth.
-USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.6, 20
+USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.4, 25
 #: At most this share of the labels is doubted: those that surprise this many times more than the median.
 MOST_DOUBTED, OUTLYING = 0.2, 2.5
 #: A label is wrong if the picture fits this many times better at a pose this many degrees away.
@@ -54,8 +54,9 @@ def cross_validate(lessons: Lessons, described: np.ndarray) -> tuple[Expectation
         ]
         matches += found
     trust = len(ratios) / (len(ratios) + USUAL_RADIUS_WEIGHT)
-    # Gross errors are the alternatives' business, so the tail is judged from the bulk.
-    measured = 1.45 * np.quantile(ratios, 0.75) + 1e-3
+    # Gross errors are the alternatives' business, so the tail is judged from the bulk. A held-out view lies
+    # in a wider gap than a new picture does, which makes their upper quartile about the ninth decile of those.
+    measured = 0.95 * np.quantile(ratios, 0.75) + 1e-3
     radius = math.exp(trust * math.log(measured) + (1 - trust) * math.log(USUAL_RADIUS))
     strain, misfit = np.median([(match.strain, match.misfit) for match in matches], axis=0).tolist()
     return Expectations(strain, misfit, radius), float(np.nanmean(errors))
