@@ -52,7 +52,7 @@ def direction_angles(vectors: ArrayLike) -> np.ndarray:
 def rotations(poses: ArrayLike) -> np.ndarray:
     """Object-to-camera rotations (..., 3, 3) for a camera that looks straight at the centre."""
     angles = np.radians(poses)
-    (ca, ce, cr), (sa, se, sr) = np.moveaxis(np.cos(angles), -1, 0), np.moveaxis(np.sin(angles), -1, 0)
+    (ca, ce, cr), (sa, se, sr) = np.cos(angles).T, np.sin(angles).T
     entries = np.array(
         [
             [sr * se * ca - cr * sa, sr * se * sa + cr * ca, -sr * ce],
@@ -60,7 +60,7 @@ def rotations(poses: ArrayLike) -> np.ndarray:
             [-ce * ca, -ce * sa, -se],
         ]
     )
-    return np.moveaxis(entries, (0, 1), (-2, -1))
+    return entries.T.swapaxes(-1, -2)
 
 
 def rotation_poses(matrices: ArrayLike) -> np.ndarray:

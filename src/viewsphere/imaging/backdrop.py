@@ -67,6 +67,11 @@ class Backdrop:
         return like & (cv2.subtract(contrast, nearby) <= self.tolerance / 2) & (nearby > 0)
 
 
+def filled(shape: tuple[int, ...], colour: list[float]) -> np.ndarray:
+    """A uint8 picture of one colour. NumPy would take ten times as long to repeat so few values."""
+    return cv2.rectangle(np.empty(shape, np.uint8), (0, 0), shape[1::-1], colour, cv2.FILLED)
+
+
 def _sheets(smooth: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Smooth areas of foreground that reach a corner of the picture, such as a table before a wall."""
     count, labels = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
@@ -84,13 +89,11 @@ def estimate_backdrop(pixels: np.ndarray, empty: np.ndarray | None = None) -> Ba
     if empty is not None:
         return _from_empty_scene(pixels, empty)
     places, terms = _edge(*pixels.shape[:2])
-    edge = pixels.reshape(-1, 3)[places].astype(np.float32)
+    edge = pixels.reshape(-1, 3).take(places, 0).astype(np.float32)
     colour = np.partition(edge, len(edge) // 2, axis=0)[len(edge) // 2]
     misses = np.abs(edge - colour) @ _CHANNEL_MEAN[0]
     if np.count_nonzero(misses < FAINTEST / 3) > 0.6 * len(edge):
-        expected = np.empty_like(pixels)
-        cv2.rectangle(expected, (0, 0), pixels.shape[1::-1], colour.tolist(), cv2.FILLED)
-        return _backdrop(expected, misses, flat=True)
+        return _backdrop(filled(pixels.shape, colour.tolist()), misses, flat=True)
     for _ in range(4):
         weights = terms.T / (1 + np.square(misses / (2 * _typical(misses) + 1))) ** 2
         surface = np.linalg.solve(weights @ terms + 1e-3 * np.eye(terms.shape[1]), weights @ edge)

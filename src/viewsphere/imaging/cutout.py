@@ -1,6 +1,7 @@
 """Lifting an object off its background, so that it can be shown over another."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 
 from viewsphere.geometry.camera import Box, Camera
+from viewsphere.imaging.backdrop import filled
 from viewsphere.imaging.locate import Region
 from viewsphere.imaging.picture import Picture
 from viewsphere.imaging.window import CROP_SIZE, Window, cut
@@ -18,6 +20,8 @@ LARGEST_SIDE = 256
 RADII_PER_SIDE = 3.7
 #: Degrees.
 SLIGHT_ROLL = 4.0
+#: Backgrounds within this many levels differ by chance, and say nothing of the light.
+SAME_COLOUR = 2.5
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -64,13 +68,21 @@ class Cutout:
         return replace(self, layer=cut(self.layer, window, size=side, fill=(*self.backdrop.tolist(), 0)))
 
 
-def restage(crop: np.ndarray, old: np.ndarray, new: np.ndarray, gain: np.ndarray | float = 1.0) -> np.ndarray:
+def restage(
+    crop: np.ndarray, old: np.ndarray, new: np.ndarray, gain: Sequence[float] | np.ndarray = (1, 1, 1)
+) -> np.ndarray:
     """An RGBA crop over the colour `old` as it would be over `new`, with the object's light times `gain`."""
-    matrix = np.eye(4, 5)
-    matrix[:3, :3] *= gain
-    matrix[:3, 4] = new - gain * old
-    matrix[:3, 3] = matrix[:3, 4] / -255
-    return cv2.transform(crop, matrix)
+    before, after, gains = old.tolist(), new.tolist(), list(map(float, gain))
+    if before == after and gains == [1, 1, 1]:
+        return crop
+    r, g, b = (then - factor * now for now, then, factor in zip(before, after, gains, strict=True))
+    rows = (
+        [gains[0], 0, 0, -r / 255, r],
+        [0, gains[1], 0, -g / 255, g],
+        [0, 0, gains[2], -b / 255, b],
+        [0, 0, 0, 1, 0],
+    )
+    return cv2.transform(crop, np.array(rows))
 
 
 def lift(picture: Picture, region: Region) -> Cutout:
@@ -99,15 +111,17 @@ def lift(picture: Picture, region: Region) -> Cutout:
         if not picture.premultiplied:
             pixels = cv2.multiply(pixels, cv2.merge([alpha] * 3), scale=1 / 255)
     else:
-        behind = enlarged(region.backdrop.pixels)
-        colour = np.round(cv2.mean(behind)[:3])
+        if region.backdrop.flat:
+            colour = region.backdrop.pixels[0, 0].astype(float)
+            behind = filled(pixels.shape, colour.tolist())
+        else:
+            behind = enlarged(region.backdrop.pixels)
+            colour = np.round(cv2.mean(behind)[:3])
         alpha = _matte(region.backdrop.contrast(pixels, behind), region.backdrop.tolerance)
         if not region.backdrop.flat:
             change = np.subtract(colour, behind, dtype=np.float32) * (1 - alpha[..., None] / np.float32(255))
             pixels = cv2.add(pixels, change, dtype=cv2.CV_8U)
-    layer = cv2.rectangle(
-        np.empty((*alpha.shape, 4), np.uint8), (0, 0), size, (*colour.tolist(), 0), cv2.FILLED
-    )
+    layer = filled((*alpha.shape, 4), [*colour.tolist(), 0])
     cv2.copyTo(cv2.merge([pixels, alpha]), reach, layer)
     return Cutout(layer, (left, top), step, colour, box, (width, height), picture.camera)
 

@@ -20,7 +20,7 @@ _TAIL = 0.15
 def denoise(picture: Picture) -> Picture:
     """Remove black and white specks, and smooth heavy grain. A clean picture comes back as it is."""
     pixels = picture.pixels
-    stride = 1 + max(pixels.shape) // 160
+    stride = 1 + max(pixels.shape) // 100
     sample = np.ascontiguousarray(pixels[::stride, : pixels.shape[1] // stride or 1])
     median = cv2.medianBlur(sample, 3)
     # Noise is clipped on black and on white, so each side of it is measured apart.

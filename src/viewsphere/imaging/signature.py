@@ -9,7 +9,7 @@ from viewsphere.imaging.cutout import Cutout, restage
 
 SIDE = 64
 #: Each histogram is counted in fine bins, then blurred into this many along each axis.
-BINS, _FINE = 10, 32
+BINS, _FINE = 8, 24
 _PLANES = ["red", "green", "blue", "warmth", "yellowness", "tone", "strength", "fine", "coarse", "row"]
 #: Those without the row do not depend on which way up the object is, and come first.
 _PAIRS = [

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 
@@ -26,9 +27,21 @@ class Metric:
         """(rank,) how much less each axis counts than a direction without errors."""
         return np.sqrt(self.floor / (self.variances + np.float32(self.floor)))
 
-    def whiten(self, rows: np.ndarray) -> np.ndarray:
-        """Vectors (..., features) whose Euclidean lengths are the metric's, times the root of the floor."""
-        return rows - ((rows @ self.matrix.T) * (1 - self.shrinkage)) @ self.matrix
+    @cached_property
+    def _loss(self) -> np.ndarray:
+        return 1 - self.shrinkage
+
+    def whiten(self, rows: np.ndarray, along: np.ndarray | None = None) -> np.ndarray:
+        """Vectors (..., features) whose Euclidean lengths are the metric's, times the root of the floor.
+
+        `along` is their product with the axes, if that is at hand.
+        """
+        return rows - ((rows @ self.matrix.T if along is None else along) * self._loss) @ self.matrix
+
+
+def small_inverse(matrix: np.ndarray) -> np.ndarray:
+    """Of a positive definite float64 matrix. On a few rows, OpenCV takes a fifth of NumPy's time."""
+    return cv2.invert(matrix)[1]
 
 
 def learn_metric(signal: np.ndarray, errors: np.ndarray, floor: float, most_axes: int) -> Metric:

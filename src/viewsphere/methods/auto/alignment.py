@@ -7,9 +7,10 @@ import numpy as np
 
 from viewsphere.geometry.camera import Camera
 from viewsphere.geometry.level import STEADY_ROLL
-from viewsphere.imaging.cutout import Cutout, restage
+from viewsphere.imaging.cutout import SAME_COLOUR, Cutout, restage
 from viewsphere.imaging.features import COLOUR, PLACEMENT, TURN, describe, spots, turned
 from viewsphere.imaging.window import Window
+from viewsphere.kernels.metric import small_inverse
 from viewsphere.methods.auto.appearance import SEARCHING, STANDING, Match
 from viewsphere.methods.auto.entry import PoseModel, Stage
 
@@ -19,8 +20,9 @@ SETTLED, MOST_STEPS = 0.12, 5
 RELIT = 2.0
 #: A background within this factor of the trained one is the same background under other light.
 SAME_BACKDROP = 1.65
-#: A search is worth while when a small move would explain this share of the squared strain.
-RESTLESS = 0.35
+#: A search is worth while when a small move would explain this share of the squared strain, unless the strain
+#: is under the second number anyway.
+RESTLESS, CALM = 0.35, 0.5
 
 
 class Fit(NamedTuple):
@@ -45,10 +47,12 @@ class Fit(NamedTuple):
 
     def restless(self) -> bool:
         """Whether a small move of the window would explain much of what is left."""
+        if self.strain < CALM:
+            return False
         rows = np.concatenate([self.match.residual[None], self.described[1:][PLACEMENT]])
         rows = self.model.appearance.metric.whiten(rows)
         gram = (rows @ rows.T).astype(float)
-        explained = gram[0, 1:] @ np.linalg.solve(gram[1:, 1:] + 1e-9 * np.eye(4), gram[0, 1:])
+        explained = gram[0, 1:] @ small_inverse(gram[1:, 1:] + 1e-9 * np.eye(4)) @ gram[0, 1:]
         return explained > RESTLESS * gram[0, 0]
 
 
@@ -76,7 +80,7 @@ class Aligner:
             turn, light = math.degrees(steps[TURN]), steps[COLOUR]
             roll += turn
             gain = _relit(gain, light)
-            if abs(turn) < 2 and np.abs(match.steps[COLOUR]).max() < RELIT:
+            if abs(turn) < 2 and max(map(abs, match.steps[COLOUR].tolist())) < RELIT:
                 break
             spreads[COLOUR] = SEARCHING[COLOUR]
         return Fit(self._model, match, window._replace(roll=roll), camera, crop, described, gain)
@@ -126,17 +130,13 @@ class Aligner:
 
     def _first_gain(self) -> np.ndarray:
         """A background much like the trained one tells how the light has changed."""
-        trained, seen = self._stage.backdrop, self._cutout.backdrop
-        ratio = (trained + 1) / (seen + 1)
-        if (
-            trained.min() < 12
-            or ratio.max() > SAME_BACKDROP
-            or ratio.min() < 1 / SAME_BACKDROP
-            or np.ptp(ratio) > 0.35
-        ):
-            return np.ones(3)
-        return ratio
+        trained, seen = self._stage.backdrop.tolist(), self._cutout.backdrop.tolist()
+        ratios = [(old + 1) / (new + 1) for old, new in zip(trained, seen, strict=True)]
+        low, high = min(ratios), max(ratios)
+        telling = min(trained) >= 12 and 1 / SAME_BACKDROP <= low <= high <= min(SAME_BACKDROP, low + 0.35)
+        return np.array(ratios) if telling and math.dist(trained, seen) > SAME_COLOUR else np.ones(3)
 
 
 def _relit(gain: np.ndarray, step: np.ndarray) -> np.ndarray:
-    return (gain * np.exp(2 * step.clip(-0.3, 0.3))).clip(1 / 4, 4)
+    pairs = zip(gain.tolist(), step.tolist(), strict=True)
+    return np.array([min(max(old * math.exp(2 * min(max(by, -0.3), 0.3)), 1 / 4), 4) for old, by in pairs])

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from viewsphere.geometry.poses import directions
-from viewsphere.kernels.metric import Metric
+from viewsphere.kernels.metric import Metric, small_inverse
 from viewsphere.methods.auto.lattice import REACH, Lattice
 
 #: How far the metric falls back on the plain one, per unit of variance that no viewpoint explains.
@@ -35,6 +35,8 @@ _LAGRANGE = np.linalg.inv(np.vander(_POWERS - REACH, increasing=True))
 _SLOPES = np.diag(_POWERS[1:], 1) @ _LAGRANGE
 _STENCIL = np.stack([_LAGRANGE.T, _SLOPES.T])
 _FIXED = np.array([[1.0], [0.0]])
+
+_identity = cache(np.eye)
 
 
 class Mode(NamedTuple):
@@ -98,34 +100,33 @@ class Appearance:
         inside = rows @ axes.T
         outside = rows - inside @ axes
         beyond = (outside @ outside.T).astype(float)
-        ridge = np.eye(len(nuisances))
-        stiff = beyond[1:, 1:] + ridge * (RELUCTANCE * beyond[0, 0] + 1e-12)
-        unexplained = beyond[0, 0] - beyond[0, 1:] @ np.linalg.solve(stiff, beyond[0, 1:])
+        ridge, whole, along = _identity(len(nuisances)), beyond.item(0), beyond[0, 1:]
+        stiff = small_inverse(beyond[1:, 1:] + ridge * (RELUCTANCE * whole + 1e-9))
+        unexplained = whole - float(along @ stiff @ along)
         floor = self.metric.floor + CAUTION * unexplained / (axes.shape[1] - len(axes))
-        weights = 1 / (self.metric.variances + np.float32(floor))
+        weights = 1 / (self.metric.variances + floor)
         weighted = inside * weights
-        beyond /= floor
-        products = weighted @ inside.T + beyond
-        freedom = np.linalg.inv(products[1:, 1:] + ridge * (RELUCTANCE * unexplained / floor + 1e-3))
+        products = weighted @ inside.T + beyond / floor
+        freedom = small_inverse(products[1:, 1:] + ridge * (RELUCTANCE * unexplained / floor + 1e-3))
 
         shared = looks @ weighted.T
         pulls = products[0, 1:] - shared[:, 1:]
-        costs = squares @ weights - 2 * shared[:, 0] + products[0, 0] + barred
-        costs -= np.einsum("ij,ij->i", pulls @ freedom, pulls)
+        moves = pulls @ freedom
+        costs = squares @ weights - 2 * shared[:, 0] + barred - np.vecdot(moves, pulls) + products.item(0)
 
         def refined(node: int) -> Mode:
             nodes = self.lattice.neighbourhood(node)
-            errors, near = inside[0] - looks[nodes], pulls[nodes]
-            return self._descend(
-                node, nodes, (errors * weights) @ errors.T + beyond[0, 0] - near @ freedom @ near.T
-            )
+            errors = inside[0] - looks.take(nodes, 0)
+            gram = (errors * weights) @ errors.T - moves.take(nodes, 0) @ pulls.take(nodes, 0).T
+            return self._descend(node, nodes, gram + whole / floor)
 
         modes = self._modes(costs, refined, most_modes)
         best = modes[0]
-        steps = (-freedom @ (best.weights @ pulls[best.nodes])).astype(np.float32)
-        expected = (best.weights.astype(np.float32) @ looks[best.nodes]) @ axes + self.mean
+        steps = -(best.weights @ moves.take(best.nodes, 0)).astype(np.float32)
+        look = best.weights.astype(np.float32) @ looks.take(best.nodes, 0)
+        expected = look @ axes + self.mean
         residual = features + steps @ nuisances - expected
-        white = self.metric.whiten(residual)
+        white = self.metric.whiten(residual, inside[0] + steps @ inside[1:] - look)
         misfit = math.sqrt(residual @ residual / (expected @ expected + 1e-12))
         return Match(features, nuisances, modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
 
@@ -144,7 +145,7 @@ class Appearance:
     def _modes(self, costs: np.ndarray, refined: Callable[[int], Mode], most: int) -> list[Mode]:
         """Refine the cheapest node, then the cheapest that are well away from those before."""
         first = int(costs.argmin())
-        rivals = np.flatnonzero(costs < RIVAL_COST * costs[first])
+        (rivals,) = (costs < RIVAL_COST * costs[first]).nonzero()
         modes, node = [refined(first)], first
         while len(modes) < most:
             vectors = self.lattice.directions
@@ -174,8 +175,13 @@ class Appearance:
             damping = 1e-4 * (aa + uu) + 1e-12
             aa, uu = aa + damping, uu + damping
             determinant = aa * uu - au * au
-            across = min(max(across - (uu * pull_a - au * pull_u) / determinant, -1.25), 1.25)
-            up = min(max(up - (aa * pull_u - au * pull_a) / determinant, -1.25), 1.25)
+            step_a, step_u = (
+                (uu * pull_a - au * pull_u) / determinant,
+                (aa * pull_u - au * pull_a) / determinant,
+            )
+            across, up = min(max(across - step_a, -1.25), 1.25), min(max(up - step_u, -1.25), 1.25)
+            if abs(step_a) + abs(step_u) < 0.02:
+                break
         azimuth, elevation, _ = lattice.poses[node].tolist()
         level = lattice.stride * math.cos(math.radians(elevation))
         looseness = (lattice.columns > 1) * uu * level**2 + (lattice.rows > 1) * aa * lattice.rise**2

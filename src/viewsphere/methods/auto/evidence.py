@@ -5,9 +5,8 @@ from `scripts/fit_evidence.py`.
 """
 
 import math
+import operator
 from typing import NamedTuple
-
-import numpy as np
 
 from viewsphere.imaging.window import Window
 from viewsphere.methods.auto.alignment import Fit
@@ -57,27 +56,29 @@ class Cues(NamedTuple):
 
 
 WEIGHTS = Cues(
-    bias=-5,
-    distance=-10,
-    usual_distance=2.3,
-    rival=10,
-    usual_rival=0,
-    few_objects=-2,
-    rolled=-0.8,
-    small=-2,
-    noisy=0.6,
-    noisy_distance=0,
-    unposed=-2,
-    unposed_misfit=-4,
-    misfit=-4,
-    usual_misfit=-0.5,
-    strain=-1,
-    dense=0,
-    dense_misfit=0,
-    gap=1,
-    relit=-1,
-    moved=-1.3,
-    hidden=-1.5,
+    bias=-2.78,
+    distance=-9.61,
+    usual_distance=0.52,
+    rival=9.84,
+    usual_rival=0.0,
+    few_objects=-4.42,
+    rolled=-0.78,
+    small=-1.08,
+    noisy=0.58,
+    noisy_distance=0.61,
+    unposed=-3.33,
+    unposed_misfit=-3.55,
+    misfit=-2.76,
+    usual_misfit=0.0,
+    strain=-1.37,
+    dense=-10.28,
+    dense_misfit=-3.47,
+    gap=1.46,
+    relit=-0.84,
+    moved=-1.48,
+    hidden=-1.88,
+    hidden_distance=0.33,
+    hidden_strain=0.65,
 )
 
 
@@ -107,7 +108,7 @@ def of_guess(guess: Guess, likeness: Likeness, stage: Stage, noisy: bool) -> Cue
 
 
 def score(cues: Cues) -> float:
-    return float(np.dot(cues, WEIGHTS))
+    return sum(map(operator.mul, cues, WEIGHTS))
 
 
 def merit(cues: Cues, *, standing: bool) -> float:

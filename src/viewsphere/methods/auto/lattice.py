@@ -11,7 +11,7 @@ from viewsphere.geometry.poses import angle_between, directions
 RING_SPAN = 1.0
 #: Nodes on each side of the one that a pose is refined around.
 REACH = 2
-_OFFSETS = np.arange(-REACH, REACH + 1)
+_OFFSETS = range(-REACH, REACH + 1)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,10 @@ class Lattice:
     def neighbourhood(self, node: int) -> np.ndarray:
         """Indices of the nodes round one, row by row; an axis without extent contributes one."""
         row, column = divmod(node, self.columns)
-        down, across = (_OFFSETS if count > 1 else _OFFSETS[[REACH]] for count in (self.rows, self.columns))
-        return ((row + down)[:, None] * self.columns + (column + across) % self.columns).ravel()
+        down, across = (_OFFSETS if count > 1 else [0] for count in (self.rows, self.columns))
+        return np.array(
+            [(row + i) * self.columns + (column + j) % self.columns for i in down for j in across]
+        )
 
 
 def typical_gap(poses: np.ndarray) -> float:

@@ -48,12 +48,17 @@ class Shortlist:
         """Unit vectors, whose distances are those of the metric."""
         return _embed(signatures, self.centre, self.metric)
 
-    def nearest(self, embedded: np.ndarray) -> list[int]:
-        """The numbers of the objects that are worth a closer look."""
-        likeness = (self._prototypes @ (self.metric.matrix @ embedded)).reshape(PROTOTYPES, -1).max(axis=0)
-        if len(likeness) <= LENGTH:
-            return list(range(len(likeness)))
-        return np.argpartition(-likeness, LENGTH)[:LENGTH].tolist()
+    def search(self, signature: np.ndarray) -> tuple[np.ndarray, list[int]]:
+        """A signature embedded, and the numbers of the objects that are worth a closer look."""
+        centred = signature[: len(self.centre)] - self.centre
+        along = self.metric.matrix @ centred
+        likeness = (self._prototypes @ (along * self.metric.shrinkage)).reshape(PROTOTYPES, -1).max(axis=0)
+        best = (
+            likeness.argpartition(-LENGTH)[-LENGTH:].tolist()
+            if len(likeness) > LENGTH
+            else range(len(likeness))
+        )
+        return _unit(self.metric.whiten(centred, along)), list(best)
 
     def views(self, number: int, entry: AutoEntry) -> np.ndarray:
         """An object's embedded views. They are made on first use, so that a large model opens quickly."""
@@ -68,8 +73,8 @@ class Ranking:
 
     def __init__(self, shortlist: Shortlist, signature: np.ndarray, entries: Entries) -> None:
         self.signature, self._shortlist, self._entries = signature, shortlist, entries
-        self._embedded = shortlist.embed(signature)
-        self._ranked = sorted((self._measure(number), number) for number in shortlist.nearest(self._embedded))
+        self._embedded, numbers = shortlist.search(signature)
+        self._ranked = sorted((self._measure(number), number) for number in numbers)
 
     def within(self, limit: float) -> list[tuple[float, int]]:
         """The distances and numbers of the objects up to a limit, nearest first."""
@@ -139,4 +144,4 @@ def _pulled(views: np.ndarray) -> np.ndarray:
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.sqrt((rows * rows).sum(axis=-1, keepdims=True)) + np.float32(1e-9))
+    return rows / (np.sqrt(np.vecdot(rows, rows)[..., None]) + 1e-9)
