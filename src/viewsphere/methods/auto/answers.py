@@ -19,6 +19,8 @@ LEAST_PROBABILITY = 0.003
 COVERAGE = 0.9
 #: Between views further apart than this many degrees, errors outgrow what the fit shows.
 SPARSE = 50.0
+#: So do they beyond this strain.
+STRAINED = 2.0
 
 
 def posed(sighting: Sighting, fit: Fit, entry: AutoEntry) -> Sighting:
@@ -58,7 +60,7 @@ def _radius(fit: Fit) -> float:
     best, appearance, expected = fit.match.modes[0], fit.model.appearance, fit.model.expectations
     # Away from the training views, and where the picture fits worse than they did, the model is guessing.
     beyond = max(best.gap - 0.8 * appearance.spacing, 0)
-    guessing = max(appearance.spacing / SPARSE, 1) * max(fit.strain, 1) ** 0.5
+    guessing = max(appearance.spacing / SPARSE, 1) * max(fit.strain / STRAINED, 1) ** 0.5
     return expected.radius * best.width * guessing + beyond + 0.02
 
 

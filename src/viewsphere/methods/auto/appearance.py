@@ -70,6 +70,10 @@ class Match(NamedTuple):
     strain: float
     misfit: float
 
+    @property
+    def pose(self) -> np.ndarray:
+        return np.array([self.modes[0].azimuth, self.modes[0].elevation, 0.0])
+
 
 @dataclass(frozen=True)
 class Appearance:
@@ -129,6 +133,10 @@ class Appearance:
         white = self.metric.whiten(residual, inside[0] + steps @ inside[1:] - look)
         misfit = math.sqrt(residual @ residual / (expected @ expected + 1e-12))
         return Match(features, nuisances, modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
+
+    def match_standing(self, described: np.ndarray) -> Match:
+        """For an upright view with its derivatives, as `describe` gives them, that is framed as in training."""
+        return self.match(described[0], described[1:] * STANDING)
 
     def polish(self, match: Match) -> Mode:
         """The best mode again, discounting the kinds of error that interpolation makes round there."""

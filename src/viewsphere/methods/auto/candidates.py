@@ -16,7 +16,7 @@ from viewsphere.methods.auto.shortlist import Entries, Ranking
 
 #: An object is a rival while its signature is at most this many times as far as the nearest one's.
 RIVAL, TURNED_RIVAL = 1.25, 1.5
-MOST_RIVALS = 3
+MOST_RIVALS, MOST_TURNED_RIVALS = 3, 8
 #: A fit is looked into further when its strain is above this share of that of held-out training views.
 STRAINED = 1.15
 #: A score above this needs no second opinion.
@@ -43,6 +43,8 @@ class Inquiry:
 
     def __init__(self, cutout: Cutout, entries: Entries, register: Register, noisy: bool) -> None:
         self._cutout, self._entries, self._register, self._noisy = cutout, entries, register, noisy
+        #: The features through the cutout's own window, over each colour that has been asked for.
+        self._features: dict[bytes, np.ndarray] = {}
         self._ranking = Ranking(register.upright, signature(portrait(cutout)), entries)
 
     def candidates(self, only: int | None = None) -> list[Candidate]:
@@ -55,8 +57,10 @@ class Inquiry:
             return found
 
         if only is None:
-            turnable = Ranking(self._register.turnable, self._ranking.signature, self._entries)
-            rivals += turnable.leaders(TURNED_RIVAL)[:MOST_RIVALS]
+            turnable = Ranking(
+                self._register.turnable, self._ranking.signature, self._entries, 2 * MOST_TURNED_RIVALS
+            )
+            rivals += turnable.leaders(TURNED_RIVAL)[:MOST_TURNED_RIVALS]
         guesses = [(guess, number) for number in dict.fromkeys(rivals) for guess in self._guesses(number)]
         guesses.sort(key=lambda pair: pair[0].distance)
         starts: dict[int, list[Guess]] = {best.number: []} if best else {}
@@ -102,7 +106,11 @@ class Inquiry:
 
     def _own_features(self, number: int) -> np.ndarray:
         backdrop = self._entries(number).stage.backdrop
-        return describe(restage(self._own_crop, self._cutout.backdrop, backdrop), backdrop)[0]
+        if (key := backdrop.tobytes()) not in self._features:
+            self._features[key] = describe(
+                restage(self._own_crop, self._cutout.backdrop, backdrop), backdrop
+            )[0]
+        return self._features[key]
 
     @cached_property
     def _own_crop(self) -> np.ndarray:

@@ -47,6 +47,8 @@ class AutoEntry(Entry):
     stage: Stage
     #: uint8 (n, size): each view's signature.
     signatures: np.ndarray
+    #: The views that seem to show another object.
+    strays: list[int]
     #: int8 (few, size): what other light and noise did to some of them.
     wobbles: np.ndarray
     lookout: Lookout
@@ -54,6 +56,10 @@ class AutoEntry(Entry):
     pose_model: PoseModel | None
     #: Kept for meshes, which are mostly met in clutter.
     kept_templates: Templates | None
+
+    @cached_property
+    def own_signatures(self) -> np.ndarray:
+        return np.delete(self.signatures, self.strays, axis=0) if self.strays else self.signatures
 
     @cached_property
     def templates(self) -> Templates:

@@ -25,6 +25,7 @@ from viewsphere.methods.auto.learning import Lessons, regress
 from viewsphere.methods.auto.lookout import Lookout
 from viewsphere.methods.auto.posing import fit_pose_model, without_roll
 from viewsphere.methods.auto.spoiling import wobbles
+from viewsphere.methods.auto.suspects import find_strays
 from viewsphere.methods.base import Gallery
 from viewsphere.methods.gallery import load_views, view_name
 from viewsphere.sources.views import Facts, View
@@ -70,19 +71,21 @@ def fit_object(
     windows = np.array([(*w[:3], *s.cutout.size) for w, s in zip(framing.windows, samples, strict=True)])
     spread = roll_spread(poses[posed], roll) if posed.any() else 0.0
     stage = Stage(backdrop, framing.rig, framing.centred, framing.rectified, axes, roll, spread, windows)
-    pose_model, diagnosis = fit_pose_model(staged.described, gallery, stage, facts)
 
-    squares = [
-        portrait(each.cutout.upright(np.nan_to_num(each.pose[2] - roll))) for each in samples[-len(fresh) :]
-    ]
-    signatures = np.array([signature(square) for square in squares])
+    upright = [each.cutout.upright(np.nan_to_num(each.pose[2] - roll)) for each in samples[-len(fresh) :]]
+    signatures = np.array([signature(portrait(cutout)) for cutout in upright])
+    changes = known.wobbles if known else wobbles(upright, signatures)
+    signatures = np.concatenate([known.signatures, signatures]) if known else signatures
+    strays = [] if facts.rendered else find_strays(signatures, labels)
+    pose_model, diagnosis = fit_pose_model(staged.described, gallery, stage, facts, strays)
     return AutoEntry(
         facts,
         gallery,
         diagnosis,
         stage,
-        np.concatenate([known.signatures, signatures]) if known else signatures,
-        known.wobbles if known else wobbles(squares, signatures),
+        signatures,
+        strays,
+        changes,
         _lookout(samples, staged, options[-1], backdrop),
         pose_model,
         fit_templates(gallery, facts) if facts.rendered else None,

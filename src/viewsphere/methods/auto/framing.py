@@ -17,6 +17,8 @@ from viewsphere.imaging.window import CROP_SIZE, Window
 MARGIN = 1.06
 #: An object that wanders or varies in size by more than this factor stands on no fixed rig.
 WANDERING = 2.5
+#: Pictures that their object fills this far were each cropped to it, whatever the camera did.
+CROPPED = 0.85
 
 
 class Sample(NamedTuple):
@@ -100,6 +102,9 @@ def _rigs(samples: Sequence[Sample], known: Rig | None) -> list[Rig]:
     """Fixed windows that hold the object in every view."""
     width, height = samples[0].cutout.size
     if not all(Rig(0, 0, 1, height / width).window(sample.cutout.size) for sample in samples):
+        return []
+    filled = [(np.ptp(_corners(sample), axis=0) / sample.cutout.size).max() for sample in samples]
+    if np.quantile(filled, 0.2) > CROPPED:
         return []
     corners = np.concatenate([(_corners(sample) + 0.5) / sample.cutout.size[0] for sample in samples])
     own = np.array([list(vars(Rig.of(s.cutout.window, s.cutout.size)).values()) for s in samples])

@@ -8,10 +8,11 @@ from viewsphere.geometry.poses import directions
 from viewsphere.geometry.sphere import farthest_points
 from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.imaging.features import SPINS
-from viewsphere.kernels.metric import learn_metric
+from viewsphere.kernels.metric import Metric, learn_metric
 from viewsphere.kernels.spin import SpinKernel, SpinProcess
 from viewsphere.methods.auto.appearance import POLISHED_FROM, Appearance
 from viewsphere.methods.auto.lattice import Lattice, typical_gap
+from viewsphere.methods.auto.sketching import Artist, Sketch
 
 LENGTH, NUGGET = 2.2, 3e-5
 #: The least variance along any direction, as a share of the total variance of the interpolation's errors.
@@ -47,11 +48,15 @@ class Lessons(NamedTuple):
         level = np.cos(others[:, 1:2]) * np.cos(own[:, 1])
         return np.clip(level * np.cos(turn) + np.sin(others[:, 1:2]) * np.sin(own[:, 1]), -1, 1)
 
-    def knots(self) -> tuple["Lessons", np.ndarray]:
-        """Distinct, spread views with repeats averaged; and the knot that is nearest to each view."""
+    def distinct(self) -> np.ndarray:
+        """The rows of spread views, none a repeat of another."""
         chosen = np.sort(farthest_points(directions(self.poses), MOST_KNOTS))
         repeats = self.take(chosen).cosines(self.poses[chosen]) > np.cos(np.radians(SAME_VIEW))
-        knots = self.take(chosen[~np.tril(repeats, -1).any(axis=1)])
+        return chosen[~np.tril(repeats, -1).any(axis=1)]
+
+    def knots(self) -> tuple["Lessons", np.ndarray]:
+        """The distinct views with their repeats averaged; and the knot that is nearest to each view."""
+        knots = self.take(self.distinct())
         cosines = knots.cosines(self.poses)
         # At a pole one direction has many azimuths, whose pictures are turned against each other.
         alike = (cosines > np.cos(np.radians(SAME_VIEW))) & (
@@ -69,41 +74,51 @@ def regress(knots: Lessons, nugget: float = NUGGET) -> SpinProcess:
     return SpinProcess(SpinKernel(LENGTH, nugget), poses, features, 0 * SPINS)
 
 
-def learn_appearance(lessons: Lessons, nugget: float = NUGGET) -> Appearance:
+class Regression:
+    """Features as a function of pose: a sketch, if there is one, plus a process through what it leaves."""
+
+    def __init__(self, knots: Lessons, nugget: float = NUGGET, sketch: Sketch | None = None) -> None:
+        rest = knots if sketch is None else knots._replace(features=knots.features - sketch.seen)
+        self._parts = [regress(rest, nugget)]
+        #: (n, features) each knot less its prediction from all the others.
+        self.errors = self._parts[0].left_out_residuals().view(float)
+        if sketch is not None:
+            self._parts.append(regress(knots._replace(features=sketch.features, poses=sketch.poses), nugget))
+            self.errors += sketch.seen - sketch.unseen
+
+    def predict(self, poses: np.ndarray) -> np.ndarray:
+        return np.sum([part.predict(poses).view(float) for part in self._parts], axis=0)
+
+
+def learn_appearance(lessons: Lessons, nugget: float = NUGGET, artist: Artist | None = None) -> Appearance:
     """Regress features on pose, and learn the metric from that regression's own errors."""
     knots, _ = lessons.knots()
-    process = regress(knots, nugget)
+    regression = Regression(knots, nugget, artist and artist.sketch(knots.poses))
     lattice = Lattice.covering(knots.poses, knots.symmetry.fold)
-    looks = process.predict(lattice.poses).view(float)
-    errors = process.left_out_residuals().view(float)
-    kept = len(errors) if len(errors) >= POLISHED_FROM else 0
-    surprises, viewpoints = errors[:kept].astype(np.float16), directions(knots.poses[:kept])
+    looks, errors = regression.predict(lattice.poses), regression.errors
     if len(knots.poses) < len(lessons.poses):
         spare = lessons.take(np.arange(0, len(lessons.poses), 1 + len(lessons.poses) // 1000))
-        errors = np.concatenate([errors, spare.features - process.predict(spare.poses).view(float)])
-    # A few views with large errors must not set the whole metric.
-    sizes = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-9
-    errors = (
-        errors
-        * np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3)
-        / np.sqrt(len(errors))
-    )
-    degradations = lessons.degradations * DEGRADED / np.sqrt(len(lessons.degradations))
-    floor = SHRINKAGE * (np.square(errors).sum() + np.square(degradations).sum()) + 1e-8
+        errors = np.concatenate([errors, spare.features - regression.predict(spare.poses)])
     mean = looks.mean(axis=0)
-    looks -= mean
-    metric = learn_metric(
-        looks / np.sqrt(len(looks)), np.concatenate([errors, degradations]), floor, MOST_AXES
-    )
-    gaps = np.degrees(np.arccos(knots.cosines(lattice.poses).max(axis=1)))
-    table = (looks @ metric.matrix.T).astype(np.float16)
+    metric = _metric(looks - mean, errors, lessons.degradations)
+    polishing = slice(None if len(knots.poses) >= POLISHED_FROM else 0)
     return Appearance(
         lattice,
         mean.astype(np.float32),
         metric,
-        table,
-        gaps.astype(np.float32),
+        ((looks - mean) @ metric.matrix.T).astype(np.float16),
+        np.degrees(np.arccos(knots.cosines(lattice.poses).max(axis=1))).astype(np.float32),
         typical_gap(knots.poses),
-        surprises,
-        viewpoints,
+        regression.errors[polishing].astype(np.float16),
+        directions(knots.poses[polishing]),
+    )
+
+
+def _metric(looks: np.ndarray, errors: np.ndarray, degradations: np.ndarray) -> Metric:
+    # A few views with large errors must not set the whole metric.
+    sizes = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-9
+    weights = np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3) / np.sqrt(len(errors))
+    rows = np.concatenate([errors * weights, degradations * DEGRADED / np.sqrt(len(degradations))])
+    return learn_metric(
+        looks / np.sqrt(len(looks)), rows, SHRINKAGE * np.square(rows).sum() + 1e-8, MOST_AXES
     )

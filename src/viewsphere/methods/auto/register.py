@@ -52,7 +52,7 @@ def fit_register(entries: Sequence[AutoEntry]) -> Register:
     # A copy, so that the views that it embeds on the way are let go.
     shortlist, usual, lookalikes = replace(upright), [], []
     for number, entry in enumerate(entries):
-        probes = entry.signatures[:: math.ceil(len(entry.signatures) / PROBES)]
+        probes = entry.own_signatures[:: math.ceil(len(entry.own_signatures) / PROBES)]
         rankings = [Ranking(shortlist, probe, entries.__getitem__) for probe in probes]
         own = _usual_distance(shortlist, entry)
         usual.append((own, np.mean([ranking.rival(number) for ranking in rankings])))

@@ -48,14 +48,14 @@ class Shortlist:
         """Unit vectors, whose distances are those of the metric."""
         return _embed(signatures, self.centre, self.metric)
 
-    def search(self, signature: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    def search(self, signature: np.ndarray, length: int) -> tuple[np.ndarray, list[int]]:
         """A signature embedded, and the numbers of the objects that are worth a closer look."""
         centred = signature[: len(self.centre)] - self.centre
         along = self.metric.matrix @ centred
         likeness = (self._prototypes @ (along * self.metric.shrinkage)).reshape(PROTOTYPES, -1).max(axis=0)
         best = (
-            likeness.argpartition(-LENGTH)[-LENGTH:].tolist()
-            if len(likeness) > LENGTH
+            likeness.argpartition(-length)[-length:].tolist()
+            if len(likeness) > length
             else range(len(likeness))
         )
         return _unit(self.metric.whiten(centred, along)), list(best)
@@ -64,16 +64,18 @@ class Shortlist:
         """An object's embedded views. They are made on first use, so that a large model opens quickly."""
         views = self._views.get(number)
         if views is None:
-            views = self._views[number] = _pulled(self.embed(entry.signatures))
+            views = self._views[number] = _pulled(self.embed(entry.own_signatures))
         return views
 
 
 class Ranking:
     """One signature against a catalogue."""
 
-    def __init__(self, shortlist: Shortlist, signature: np.ndarray, entries: Entries) -> None:
+    def __init__(
+        self, shortlist: Shortlist, signature: np.ndarray, entries: Entries, length: int = LENGTH
+    ) -> None:
         self.signature, self._shortlist, self._entries = signature, shortlist, entries
-        self._embedded, numbers = shortlist.search(signature)
+        self._embedded, numbers = shortlist.search(signature, length)
         self._ranked = sorted((self._measure(number), number) for number in numbers)
 
     def within(self, limit: float) -> list[tuple[float, int]]:
@@ -105,12 +107,12 @@ def chord(cosine: float) -> float:
 
 def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
     """From the first `size` values of the objects' signatures."""
-    means = np.array([entry.signatures[:, :size].mean(axis=0) for entry in entries], np.float32)
+    means = np.array([entry.own_signatures[:, :size].mean(axis=0) for entry in entries], np.float32)
     # One more object, with nothing in its signature, keeps the centre off a catalogue of one.
     centre = means.sum(axis=0) / (len(means) + 1)
     sampled = entries[:: 1 + len(entries) // MOST_ROWS]
     share = max(MOST_ROWS // len(sampled), 1)
-    steps = np.concatenate([_steps(entry.signatures[:, :size], share) for entry in sampled])
+    steps = np.concatenate([_steps(entry.own_signatures[:, :size], share) for entry in sampled])
     wobbles = np.concatenate([entry.wobbles[:, :size] for entry in sampled]).astype(np.float32)
     wobbles = np.random.default_rng(0).permutation(wobbles)[:MOST_ROWS]
     errors = np.concatenate([steps / len(steps) ** 0.5, wobbles * WOBBLE / len(wobbles) ** 0.5])
@@ -119,7 +121,7 @@ def fit_shortlist(entries: Sequence[AutoEntry], size: int) -> Shortlist:
     metric = learn_metric(signal * 3 / len(signal) ** 0.5, errors, floor, MOST_AXES)
     prototypes = []
     for entry in entries:
-        views = _pulled(_embed(entry.signatures, centre, metric)) @ metric.matrix.T
+        views = _pulled(_embed(entry.own_signatures, centre, metric)) @ metric.matrix.T
         prototypes.append(views[np.resize(farthest_points(views, PROTOTYPES), PROTOTYPES)])
     return Shortlist(centre, metric, np.stack(prototypes, axis=1).astype(np.float16))
 

@@ -1,14 +1,20 @@
 """Made-up blur, noise and light, which teach the metrics what to ignore."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from viewsphere.imaging.cutout import restage
-from viewsphere.imaging.signature import signature
+from viewsphere.imaging.cutout import Cutout, restage
+from viewsphere.imaging.noise import denoise
+from viewsphere.imaging.picture import Picture
+from viewsphere.imaging.signature import portrait, signature
 
-RELIT_VIEWS = 6
+GAINS = 0.7, 0.85, 1.1, 1.25
+#: In levels.
+HEAVY_GRAIN = 25
 
 
 def degraded(crops: Sequence[np.ndarray] | np.ndarray) -> list[np.ndarray]:
@@ -23,18 +29,34 @@ def degraded(crops: Sequence[np.ndarray] | np.ndarray) -> list[np.ndarray]:
     return results
 
 
-def wobbles(squares: Sequence[np.ndarray], signatures: np.ndarray) -> np.ndarray:
-    """What other light, then blur or noise, does to some of the signatures."""
-    random, black = np.random.default_rng(int(signatures[0].sum())), np.zeros(3)
-    rows = np.linspace(0, len(squares), RELIT_VIEWS, endpoint=False).astype(int)
-    gains = np.linspace(0.7, 1.25, RELIT_VIEWS)[:, None] * random.uniform(0.9, 1.1, (RELIT_VIEWS, 3))
-    changed = [
-        restage(squares[row], black, black, gain)
-        for row, gain in zip(rows, random.permutation(gains), strict=True)
-    ]
-    changed[:2] = degraded(changed[:2])
+def wobbles(cutouts: Sequence[Cutout], signatures: np.ndarray) -> np.ndarray:
+    """int8: what each of a few kinds of change does to the signature of one of the cutouts."""
+    random = np.random.default_rng(int(signatures[0].sum()))
+    changes = [partial(_relit, gain=gain * random.uniform(0.9, 1.1, 3)) for gain in GAINS]
+    changes += [partial(_noisy, random=random), _smaller, _resampled]
+    rows = random.permutation(np.linspace(0, len(cutouts), len(changes), endpoint=False).astype(int))
+    changed = [signature(portrait(change(cutouts[row]))) for change, row in zip(changes, rows, strict=True)]
+    return (np.array(changed, int) - signatures[rows]).clip(-127, 127).astype(np.int8)
+
+
+def _relit(cutout: Cutout, gain: np.ndarray) -> Cutout:
+    return replace(cutout, layer=restage(cutout.layer, cutout.backdrop, cutout.backdrop, gain))
+
+
+def _noisy(cutout: Cutout, random: np.random.Generator) -> Cutout:
+    grain = HEAVY_GRAIN * random.standard_normal((*cutout.layer.shape[:2], 1), np.float32)
+    pixels = denoise(Picture(cv2.add(cutout.layer[..., :3], grain.repeat(3, axis=2), dtype=cv2.CV_8U))).pixels
+    return replace(cutout, layer=np.dstack([pixels, cutout.layer[..., 3]]))
+
+
+def _smaller(cutout: Cutout) -> Cutout:
+    size = [max(round(0.7 * side), 1) for side in cutout.layer.shape[1::-1]]
     return (
-        (np.array([signature(square) for square in changed], int) - signatures[rows])
-        .clip(-127, 127)
-        .astype(np.int8)
+        replace(cutout, layer=cv2.resize(cutout.layer, size, interpolation=cv2.INTER_AREA))
+        .upright(30)
+        .upright(-30)
     )
+
+
+def _resampled(cutout: Cutout) -> Cutout:
+    return cutout.upright(30).upright(-27)
