@@ -45,14 +45,23 @@ def unlabelled(pictures):
 def turntables():
     colour = data.coil(range(1, 51))
     for look, photos in {"COIL": colour, "grey COIL": colour.showing(scenes.grey(colour.images))}.items():
-        for views, angles in ((4, True), (8, True), (18, True), (18, True), (36, True), (4, False), (12, False)):
+        for views, angles in (
+            (4, True),
+            (8, True),
+            (18, True),
+            (18, True),
+            (36, True),
+            (4, False),
+            (12, False),
+        ):
             # Fewer objects are strangers than not, whatever the catalogue's size.
             for size, count in ((35, 600), (5, 96), (5, 96), (2, 48), (1, 48), (1, 48), (1, 48)):
                 names = data.coil_names(RANDOM.permutation(50) + 1)
                 known = np.isin(photos.objects, names[:size])
                 seen = known & ((photos.poses[:, 0] - 5 * RANDOM.integers(2)) % (360 / views) == 0)
                 test = data.join([some(photos[known & ~seen], count), some(photos[~known], count // 2)])
-                title = f"{look}, {views} views{'' if angles else ' without angles'}, {'many' if size > 5 else 'few'}"
+                kind = ("" if angles else " without angles") + (", many" if size > 5 else ", few")
+                title = f"{look}, {views} views{kind}"
                 yield title, photos[seen] if angles else unlabelled(photos[seen]), conditions(test, count)
 
 
@@ -77,8 +86,14 @@ def toys():
     for views in (15, 30, 60, 145):
         for left_out in range(3):
             training = splits.toys(np.delete(TOYS, left_out), splits.training_rows(views, 7))
-            yield f"toys, {views} views", training, [*rendered_conditions(*test, 96), ("Mitsuba", some(relit, 48))]
-    everything, test = (renders(demo.TOYS, lambda name, x=x: demo.toy_views(name, x)) for x in ("train", "test"))
+            yield (
+                f"toys, {views} views",
+                training,
+                [*rendered_conditions(*test, 96), ("Mitsuba", some(relit, 48))],
+            )
+    everything, test = (
+        renders(demo.TOYS, lambda name, x=x: demo.toy_views(name, x)) for x in ("train", "test")
+    )
     for left_out in range(5):
         training = everything[0][~np.isin(everything[0].objects, (demo.TOYS * 2)[left_out : left_out + 2])]
         yield "demo toys", training if left_out else unlabelled(training), rendered_conditions(*test, 80)
@@ -97,14 +112,21 @@ def grey_parts():
     def ring(count, start=0):
         return np.array([(start + 360 * step / count, 25, 0) for step in range(count)])
 
-    layouts = {"ring": (ring(37, 3), ring(4), ring(18)), "dome": (spread_poses(41, 3, 80), *map(spread_poses, (30, 60)))}
+    layouts = {
+        "ring": (ring(37, 3), ring(4), ring(18)),
+        "dome": (spread_poses(41, 3, 80), *map(spread_poses, (30, 60))),
+    }
     for layout, (unseen, *choices) in layouts.items():
         test = seen_from(unseen)
         for poses in choices:
             training = seen_from(poses)[0]
             for _ in range(2):
                 known = np.isin(training.objects, RANDOM.permutation(names)[:5])
-                yield f"grey parts, {layout} of {len(poses)}", training[known], rendered_conditions(*test, 144)
+                yield (
+                    f"grey parts, {layout} of {len(poses)}",
+                    training[known],
+                    rendered_conditions(*test, 144),
+                )
 
 
 def vases():
@@ -113,7 +135,9 @@ def vases():
     def seen_from(count, azimuths):
         pairs = [(number, azimuth) for number in range(count) for azimuth in azimuths]
         images = np.stack([generated.vase(5000 + number)(azimuth) for number, azimuth in pairs])
-        return Pictures(images, np.array([f"vase{n}" for n, _ in pairs]), np.array([(x, 0.0, 0.0) for _, x in pairs]))
+        return Pictures(
+            images, np.array([f"vase{n}" for n, _ in pairs]), np.array([(x, 0.0, 0.0) for _, x in pairs])
+        )
 
     training, test = seen_from(200, range(0, 360, 20)), seen_from(300, (33, 190))
     yield "vases", training, conditions(test, 300)
@@ -131,7 +155,10 @@ def photos():
     for views in (30, 60, 145):
         training, test = splits.dino_split(views, 11)
         few = some(test, 30)
-        noisy = [("gaussian", few.showing(scenes.gaussian(few.images))), ("relit", few.showing(scenes.relit(few.images)))]
+        noisy = [
+            ("gaussian", few.showing(scenes.gaussian(few.images))),
+            ("relit", few.showing(scenes.relit(few.images))),
+        ]
         yield "dino", training, [("plain", some(test, 90)), ("plain", others), *noisy]
 
 

@@ -20,8 +20,8 @@ from viewsphere.methods.auto.evidence import Cues
 from viewsphere.parallel import Workers
 
 #: Holding cues to their known signs keeps the fit from leaning on quirks of the data.
-HARMFUL = "distance usual_rival rolled unposed_misfit misfit strain dense_misfit relit moved".split()
-HELPFUL = "usual_distance usual_misfit rival gap".split()
+HARMFUL = "distance", "rolled", "unposed_misfit", "misfit", "strain", "dense_misfit", "relit", "moved"
+HELPFUL = "usual_distance", "rival", "gap"
 RIDGE = 1e-5
 MOST_OBJECTS, MOST_WAYS = 6, 5
 
@@ -77,7 +77,10 @@ def fit(found):
         slope = np.tensordot(shares[:, None] * probabilities[:, :-1], best, 2)
         return total + RIDGE * weights @ weights, slope + 2 * RIDGE * weights
 
-    bounds = [(None, 0) if name in HARMFUL else (0, None) if name in HELPFUL else (None, None) for name in Cues._fields]
+    bounds = [
+        (None, 0) if name in HARMFUL else (0, None) if name in HELPFUL else (None, None)
+        for name in Cues._fields
+    ]
     start = -1.0 * np.isin(Cues._fields, HARMFUL)
     return minimize(cost, start, jac=True, bounds=bounds, options={"ftol": 1e-9, "maxcor": 40}).x
 
@@ -89,7 +92,7 @@ def report(found, weights):
     groups = {title: (titles == title) & (conditions == "plain") for title in titles}
     for title, rows in (groups | {condition: conditions == condition for condition in conditions}).items():
         named, lost, caught = right[rows & known], rejected[rows & known], rejected[rows & ~known]
-        print(f"{title:42} named {named.mean():6.1%}, lost {lost.mean():5.1%}, strangers rejected {caught.mean():6.1%}")
+        print(f"{title:42} named {named.mean():6.1%}, lost {lost.mean():5.1%}, rejected {caught.mean():6.1%}")
 
 
 def collect():

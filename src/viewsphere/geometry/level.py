@@ -23,7 +23,7 @@ def roll_spread(poses: np.ndarray, roll: float) -> float:
 
 
 def level_axes(poses: np.ndarray) -> np.ndarray | None:
-    """The change of axes under which poses (n, 3) of varied roll all have one roll, if there is such a one."""
+    """The change of axes under which poses (n, 3) of varied roll all have one roll, if there is one."""
     roll = mean_roll(poses)
     if len(poses) < FEWEST_VIEWS or roll_spread(poses, roll) < STEADY_ROLL:
         return None

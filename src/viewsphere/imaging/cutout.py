@@ -27,7 +27,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 @dataclass(frozen=True)
 class Cutout:
-    """One object, over a flat colour. Its windows are given in the pixels of the picture that it came from."""
+    """One object, over a flat colour. Its windows are in the pixels of the picture that it came from."""
 
     #: uint8 RGBA. Its pixels are blocks of `step` picture pixels, from `corner` (x, y) on.
     layer: np.ndarray
@@ -59,7 +59,7 @@ class Cutout:
         return cut(self.layer, local, size=size, camera=camera, fill=(*self.backdrop.tolist(), 0))
 
     def upright(self, roll: float) -> "Cutout":
-        """The object with its roll undone, where that is more than a little. Only its `layer` is meaningful."""
+        """The object with its roll undone, if that is more than a little. Only its `layer` has meaning."""
         if abs((roll + 180) % 360 - 180) < SLIGHT_ROLL:
             return self
         height, width = self.layer.shape[:2]
@@ -106,11 +106,11 @@ def lift(picture: Picture, region: Region) -> Cutout:
 
     pixels, reach = part(picture.pixels), cv2.dilate(enlarged(region.mask), _NEIGHBOURS)
     colour = np.zeros(3)
-    if region.backdrop is None:
+    if picture.mask is not None:
         alpha = part(picture.mask)
         if not picture.premultiplied:
             pixels = cv2.multiply(pixels, cv2.merge([alpha] * 3), scale=1 / 255)
-    else:
+    elif region.backdrop is not None:
         if region.backdrop.flat:
             colour = region.backdrop.pixels[0, 0].astype(float)
             behind = filled(pixels.shape, colour.tolist())

@@ -25,7 +25,7 @@ PEDESTAL = 0.15
 #: Shading moves with the viewpoint and hue does not, so differences between the channels count for more.
 CHROMA = 2.5
 #: The size of a spot that may be hidden, in half sides.
-SPOT_RADIUS = 0.18
+SPOT_RADIUS = 0.16
 _AXIS_RANK = 14
 _GREY = np.full((1, 3), 1 / 3, np.float32)
 
@@ -39,8 +39,9 @@ _MAPS, _FUNCTIONS = np.array(
 SPINS = np.array([_DEGREES[j][1] - _HARMONIC[i] for i, j in zip(_MAPS, _FUNCTIONS, strict=True)])
 #: The number of real features.
 SIZE = 2 * len(SPINS)
-#: Among the rows of `describe`'s result after the first: what the features do as the window moves right and down
+#: The rows of `describe`'s result after the first are what the features do as the window moves right and down
 #: (in sides), grows (log) and turns (radians), and as the red, green, blue and edge strengths grow.
+#: These pick from those eight.
 PLACEMENT, TURN, COLOUR = slice(0, 4), 3, slice(4, 7)
 
 _BLOCKS = (np.minimum(_MAPS, 3) == np.arange(4)[:, None]).astype(np.float32)
@@ -53,7 +54,7 @@ _TURN = (-1j * SPINS).astype(np.complex64)
 
 
 def describe(crop: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
-    """float32 (9, SIZE): the features of a uint8 RGBA crop over the colour `backdrop`, and their derivatives."""
+    """float32 (9, SIZE): the features of an RGBA crop over the colour `backdrop`, and their derivatives."""
     axis, functions = _bases()
     root = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB), _ROOT)
     level = _ROOT[backdrop.astype(int)]
@@ -86,7 +87,7 @@ def turned(features: np.ndarray, angle: float | np.ndarray) -> np.ndarray:
 
 @cache
 def spots() -> np.ndarray:
-    """(places, changes, SIZE): for places across the crop, orthonormal rows that span any change round there."""
+    """(places, changes, SIZE): across the crop, orthonormal rows that span any change round a place."""
     steps = np.arange(-5, 6) / 6.5
     centres = (steps + 1j * steps[:, None]).ravel()
     centres = centres[np.abs(centres) < 0.9]

@@ -76,7 +76,8 @@ def locate(picture: Picture, background: Picture | None = None, *, split: bool =
         mask = shrunk(picture.mask)
     else:
         pixels = shrunk(picture.pixels)
-        backdrop = estimate_backdrop(pixels, background and shrunk(_matched(background, width, height)))
+        empty = shrunk(_matched(background, width, height)) if background else None
+        backdrop = estimate_backdrop(pixels, empty)
         mask = backdrop.foreground(pixels)
     plain = backdrop is None or backdrop.agreement >= PLAIN_AGREEMENT
     whole = picture.box is not None or (backdrop is None and not split)

@@ -33,7 +33,7 @@ def denoise(picture: Picture) -> Picture:
         pixels = np.where((pixels == 0) | (pixels == 255), cv2.medianBlur(pixels, 3), pixels)
     if max(share(up, TOLERATED_GRAIN), share(down, TOLERATED_GRAIN)) > _TAIL:
         grain = int(max(np.quantile(leaps, 1 - _TAIL) for leaps in (up, down)))
-        pixels = cv2.LUT(cv2.bilateralFilter(pixels, 5, 6 * grain, 1.5), _unclipping(grain))
+        pixels = cv2.LUT(cv2.bilateralFilter(pixels, 7, 4 * grain, 3), _unclipping(grain))
     return picture if pixels is picture.pixels else dataclasses.replace(picture, pixels=pixels)
 
 

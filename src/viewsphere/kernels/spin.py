@@ -65,11 +65,11 @@ class SpinProcess:
         return np.concatenate([self._apply(each, self._weights) for each in kernels]) + self._mean
 
     def left_out_variances(self) -> np.ndarray:
-        """(n, d): how unsure the prediction of each view from all the others is, up to one factor a feature."""
+        """(n, d): how unsure the prediction of each view from the others is, up to one factor a feature."""
         return 1 / np.einsum("sii->is", self._inverses).real[:, np.abs(self._spins)]
 
     def left_out_residuals(self) -> np.ndarray:
-        """(n, d): each view less its prediction from all the others (Rasmussen and Williams 2006, eq. 5.12)."""
+        """(n, d): each view less its prediction from the others (Rasmussen and Williams 2006, eq. 5.12)."""
         return self._weights * self.left_out_variances()
 
     def forget(self, view: int) -> None:

@@ -37,7 +37,7 @@ def seen_symmetry(appearance: Appearance) -> int | None:
 def next_views(appearance: Appearance, knots: Lessons) -> np.ndarray:
     """Poses, within the elevations seen so far, that would each take most from the remaining doubt.
 
-    Doubt is a Gaussian process's variance, weighted by how fast the looks change from place to place.
+    Doubt is a Gaussian process's variance, summed over the sphere's area.
     """
     lattice = appearance.lattice
     low, high = knots.poses[:, 1].min(), knots.poses[:, 1].max()
@@ -46,17 +46,17 @@ def next_views(appearance: Appearance, knots: Lessons) -> np.ndarray:
     nodes = np.flatnonzero(
         lattice.inner & (elevations > low - margin) & (elevations < min(high + 3 * margin, 90.1))
     )
-    nodes = np.random.default_rng(0).permutation(nodes)[:500]
+    nodes = np.random.default_rng(0).permutation(nodes)[:700]
     places, seen = directions(lattice.poses[nodes]), directions(knots.poses)
 
     def kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return matern52(np.sqrt(np.maximum(2 - 2 * first @ second.T, 0)) / np.radians(2 * appearance.spacing))
+        return matern52(np.sqrt(np.maximum(2 - 2 * first @ second.T, 0)) / np.radians(appearance.spacing / 2))
 
     shared = kernel(seen, places)
     doubt = kernel(places, places) - shared.T @ np.linalg.solve(
         kernel(seen, seen) + 1e-4 * np.eye(len(seen)), shared
     )
-    weights = np.cos(np.radians(elevations[nodes])) + 0.2
+    weights = np.cos(np.radians(elevations[nodes])) + 0.01
     advice = []
     for _ in range(min(ADVISED, len(nodes))):
         best = int((weights @ np.square(doubt) / (doubt.diagonal() + 1e-4)).argmax())

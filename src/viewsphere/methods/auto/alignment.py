@@ -62,8 +62,8 @@ class Aligner:
     def __init__(self, cutout: Cutout, stage: Stage, model: PoseModel) -> None:
         self._cutout, self._stage, self._model, self._appearance = cutout, stage, model, model.appearance
 
-    def as_trained(self) -> Fit | None:
-        """The fit if the camera, and the object's place before it, are those of training. None if they cannot be."""
+    def as_trained(self, *, hidden: bool = False) -> Fit | None:
+        """The fit if the camera and the object's place are those of training. None if they cannot be."""
         stage, own = self._stage, self._cutout.window
         window = own if stage.centred else stage.rig and stage.rig.window(self._cutout.size)
         if not window or max(abs(own.x - window.x), abs(own.y - window.y)) > 0.3 * window.side:
@@ -76,14 +76,17 @@ class Aligner:
             crop, described = self._look(window, camera, gain)
             described = turned(described, -roll) if roll else described
             match = self._appearance.match(described[0], described[1:] * spreads)
-            steps = match.steps * spreads[:, 0]
+            match = self._around_spot(match) if hidden else match
+            steps = match.steps[: len(spreads)] * spreads[:, 0]
             turn, light = math.degrees(steps[TURN]), steps[COLOUR]
             roll += turn
             gain = _relit(gain, light)
             if abs(turn) < 2 and max(map(abs, match.steps[COLOUR].tolist())) < RELIT:
                 break
             spreads[COLOUR] = SEARCHING[COLOUR]
-        return Fit(self._model, match, window._replace(roll=roll), camera, crop, described, gain)
+        return Fit(
+            self._model, match, window._replace(roll=roll), camera, crop, described, gain, hidden=hidden
+        )
 
     def search(
         self, window: Window, gain: np.ndarray | None = None, steps: int = MOST_STEPS, hidden: bool = False
@@ -108,8 +111,7 @@ class Aligner:
         """The fit again, ignoring the one spot that disagrees most."""
         if fit.moved:
             return self.search(fit.window, fit.gain, steps=3, hidden=True)
-        match = self._around_spot(fit.match)
-        return fit._replace(match=match, hidden=True)
+        return self.as_trained(hidden=True) or fit
 
     def _around_spot(self, match: Match) -> Match:
         features, nuisances, residual, tried = match.features, match.nuisances, match.residual, []

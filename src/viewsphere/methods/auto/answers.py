@@ -10,7 +10,7 @@ from viewsphere.geometry.poses import Pose, directions
 from viewsphere.imaging.window import CROP_SIZE
 from viewsphere.methods.auto.alignment import Fit
 from viewsphere.methods.auto.appearance import Mode
-from viewsphere.methods.auto.entry import AutoEntry
+from viewsphere.methods.auto.entry import PROBE_GAP, PROBES, AutoEntry
 from viewsphere.methods.base import Sighting
 
 #: A mode's probability falls as this power of its cost: half the number of independent things measured.
@@ -21,9 +21,11 @@ COVERAGE = 0.9
 SPARSE = 50.0
 #: So do they beyond this strain.
 STRAINED = 2.0
+#: Past both of these, the picture may be from a viewpoint that was never trained. Noise doubles the first.
+ASTRAY_STRAIN, ASTRAY_MISFIT = 1.4, 0.036
 
 
-def posed(sighting: Sighting, fit: Fit, entry: AutoEntry) -> Sighting:
+def posed(sighting: Sighting, fit: Fit, entry: AutoEntry, noisy: bool) -> Sighting:
     """The sighting with all that the fit says about the pose."""
     modes = fit.match.modes
     odds = [(mode.cost / modes[0].cost) ** -SHARPNESS for mode in modes]
@@ -35,6 +37,7 @@ def posed(sighting: Sighting, fit: Fit, entry: AutoEntry) -> Sighting:
         apart = entry.facts.symmetry.pose_error(poses[0], poses)
         order = apart.argsort()
         radius += float(apart[order[np.searchsorted(np.cumsum(np.take(chances, order)), COVERAGE)]])
+    radius = max(radius, _reach(fit, entry, poses[0], noisy))
     others = [(pose, p) for pose, p in zip(poses[1:], chances[1:], strict=True) if p >= LEAST_PROBABILITY]
     centre, distance = _place(fit, entry, poses[0])
     return replace(
@@ -62,6 +65,17 @@ def _radius(fit: Fit) -> float:
     beyond = max(best.gap - 0.8 * appearance.spacing, 0)
     guessing = max(appearance.spacing / SPARSE, 1) * max(fit.strain / STRAINED, 1) ** 0.5
     return expected.radius * best.width * guessing + beyond + 0.02
+
+
+def _reach(fit: Fit, entry: AutoEntry, pose: Pose, noisy: bool) -> float:
+    """A picture that fits no trained viewpoint may be from any of the others, however far they are."""
+    astray = min(fit.strain / ASTRAY_STRAIN / (1 + noisy), fit.match.misfit / ASTRAY_MISFIT)
+    if astray <= 1 or not len(entry.unseen):
+        return 0.0
+    # Where a whole hemisphere was trained, other light is the likelier cause.
+    astray /= 1 if len(entry.unseen) > 0.55 * PROBES else 1.5
+    furthest = float(entry.facts.symmetry.pose_error(pose, entry.unseen).max())
+    return (furthest + PROBE_GAP) * min(max((astray - 1) / 0.25, 0), 1)
 
 
 def _place(fit: Fit, entry: AutoEntry, pose: Pose) -> tuple[tuple[float, float] | None, float | None]:

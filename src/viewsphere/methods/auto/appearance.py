@@ -24,7 +24,7 @@ HANDICAP = 0.5
 FURTHEST = 45.0
 #: The spreads of `describe`'s derivatives: shifts in sides, growth (log), turn in radians, and light in the
 #: square roots that the features are made of. The first are for an object that stands as trained.
-STANDING = np.array([0.003, 0.003, 0.003, 0, 0.02, 0.02, 0.02, 0.02], np.float32)[:, None]
+STANDING = np.array([0.001, 0.001, 0.001, 0, 0.02, 0.02, 0.02, 0.02], np.float32)[:, None]
 SEARCHING = np.array([0.05, 0.05, 0.08, 0.15, 0.1, 0.1, 0.1, 0.1], np.float32)[:, None]
 #: With this many views or more, a pose is polished against the errors of this many of them, at this spread.
 POLISHED_FROM, NEIGHBOURS, NEIGHBOUR_SPREAD = 25, 8, 0.3
@@ -98,7 +98,7 @@ class Appearance:
         return looks, looks * looks, np.where(allowed, 0, np.inf).astype(np.float32)
 
     def match(self, features: np.ndarray, nuisances: np.ndarray, most_modes: int = MOST_MODES) -> Match:
-        """Score every viewpoint, letting the features move along `nuisances` (k, features), one spread each."""
+        """Score every viewpoint, letting the features move along `nuisances`: rows of one spread each."""
         (looks, squares, barred), axes = self._tables, self.metric.matrix
         rows = np.concatenate([(features - self.mean)[None], nuisances])
         inside = rows @ axes.T
@@ -135,7 +135,7 @@ class Appearance:
         return Match(features, nuisances, modes, steps, residual, math.sqrt(white @ white) + 1e-6, misfit)
 
     def match_standing(self, described: np.ndarray) -> Match:
-        """For an upright view with its derivatives, as `describe` gives them, that is framed as in training."""
+        """For what `describe` gives for an upright view that is framed as in training."""
         return self.match(described[0], described[1:] * STANDING)
 
     def polish(self, match: Match) -> Mode:
@@ -167,7 +167,7 @@ class Appearance:
         return sorted(map(self._handicapped, modes), key=lambda mode: mode.cost)
 
     def _handicapped(self, mode: Mode) -> Mode:
-        """A true match is close beside a training view and looser between views, so costs are judged by that."""
+        """A true match is close beside a training view and looser between views, so allow for that."""
         gap = mode.gap / self.spacing
         handicap = (min(gap, 0.5) ** 2 + 0.1) ** -HANDICAP if mode.settled else 0.1**-HANDICAP
         return mode._replace(cost=mode.cost * handicap)

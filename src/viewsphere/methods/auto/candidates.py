@@ -50,7 +50,7 @@ class Inquiry:
     def candidates(self, only: int | None = None) -> list[Candidate]:
         """At least one. The object is taken to stand as in training unless that fits badly."""
         rivals = self._ranking.leaders(RIVAL)[:MOST_RIVALS] if only is None else [only]
-        standing = {number: found for number in rivals if (found := self._standing(number))}
+        standing = {number: each for number in rivals if (each := self._standing(number))}
         best = max(standing.values(), key=lambda each: each.score, default=None)
         found = list(standing.values())
         if best and not self._doubtful(best, named=only is not None):

@@ -5,12 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
+from viewsphere.geometry.sphere import spread_poses
 from viewsphere.methods.auto.appearance import Appearance
 from viewsphere.methods.auto.clutter.templates import Templates, fit_templates
 from viewsphere.methods.auto.framing import Rig
 from viewsphere.methods.auto.lookout import Lookout
 from viewsphere.methods.auto.validation import Expectations
 from viewsphere.methods.base import Entry
+
+#: Every viewpoint lies within `PROBE_GAP` degrees of one of so many spread probes.
+PROBES, PROBE_GAP = 200, 11.0
+#: Degrees.
+UNSEEN = 25.0
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,14 @@ class AutoEntry(Entry):
     @cached_property
     def templates(self) -> Templates:
         return self.kept_templates or fit_templates(self.gallery, self.facts)
+
+    @cached_property
+    def unseen(self) -> np.ndarray:
+        """Those of `PROBES` poses round the sphere that lie well away from every training view."""
+        probes, poses = spread_poses(PROBES, lowest=-90), self.gallery.poses
+        poses = poses[np.isfinite(poses[:, 0])][:: 1 + len(poses) // 1000]
+        gaps = self.facts.symmetry.pose_error(probes[:, None], poses).min(axis=1, initial=180)
+        return probes[gaps > UNSEEN]
 
     @cached_property
     def scaled_rows(self) -> np.ndarray:

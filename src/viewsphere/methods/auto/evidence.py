@@ -1,7 +1,7 @@
 """One score for each candidate: the log odds that the picture shows it and not a stranger.
 
-Every cue is measured against the object's own training views. The weights are the same for all models, and come
-from `scripts/fit_evidence.py`.
+Every cue is measured against the object's own training views. The weights are the same for all models, and
+come from `scripts/fit_evidence.py`.
 """
 
 import math
@@ -28,7 +28,6 @@ class Cues(NamedTuple):
     distance: float
     usual_distance: float
     rival: float
-    usual_rival: float
     few_objects: float
     #: From 0 for the trained roll to 1 for another.
     rolled: float
@@ -41,7 +40,6 @@ class Cues(NamedTuple):
     unposed_misfit: float = 0.0
     #: With one: how well it fits, and how much that says.
     misfit: float = 0.0
-    usual_misfit: float = 0.0
     strain: float = 0.0
     dense: float = 0.0
     dense_misfit: float = 0.0
@@ -60,7 +58,6 @@ WEIGHTS = Cues(
     distance=-9.61,
     usual_distance=0.52,
     rival=9.84,
-    usual_rival=0.0,
     few_objects=-4.42,
     rolled=-0.78,
     small=-1.08,
@@ -69,7 +66,6 @@ WEIGHTS = Cues(
     unposed=-3.33,
     unposed_misfit=-3.55,
     misfit=-2.76,
-    usual_misfit=0.0,
     strain=-1.37,
     dense=-10.28,
     dense_misfit=-3.47,
@@ -86,10 +82,8 @@ def of_fit(fit: Fit, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
     spacing, hidden = fit.model.appearance.spacing, float(fit.hidden)
     misfit, strain = math.log(fit.match.misfit + 0.02), math.log(fit.strain + 0.05)
     dense = 1 / (1 + (spacing / SPARSE) ** 2)
-    return Cues(
-        *_common(fit.window, likeness, stage, noisy),
+    return _common(fit.window, likeness, stage, noisy)._replace(
         misfit=misfit,
-        usual_misfit=math.log(fit.model.expectations.misfit + 0.02),
         strain=strain,
         dense=dense,
         dense_misfit=dense * misfit,
@@ -104,7 +98,7 @@ def of_fit(fit: Fit, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
 
 def of_guess(guess: Guess, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
     misfit = math.log(guess.distance + 0.02)
-    return Cues(*_common(guess.window, likeness, stage, noisy), unposed=1.0, unposed_misfit=misfit)
+    return _common(guess.window, likeness, stage, noisy)._replace(unposed=1.0, unposed_misfit=misfit)
 
 
 def score(cues: Cues) -> float:
@@ -112,14 +106,23 @@ def score(cues: Cues) -> float:
 
 
 def merit(cues: Cues, *, standing: bool) -> float:
-    """Which of one object's fits has the truest pose. Roll is unlikely only if it could be `standing` as trained."""
-    liberties = 0.2 * cues.moved + 0.12 * cues.hidden + 0.4 * cues.rolled * standing
+    """Ranks one object's fits by their poses. Roll counts against one only if another is `standing`."""
+    liberties = 0.35 * cues.moved + 0.2 * cues.hidden + 0.4 * cues.rolled * standing
     return -0.6 * cues.misfit - 0.4 * cues.strain - 0.25 * cues.distance - liberties
 
 
-def _common(window: Window, likeness: Likeness, stage: Stage, noisy: bool) -> tuple[float, ...]:
+def _common(window: Window, likeness: Likeness, stage: Stage, noisy: bool) -> Cues:
     turn = abs((window.roll - stage.roll + 180) % 360 - 180) - 2 * stage.roll_spread
     small = math.log(min(stage.side, AMPLE_SIDE) / window.side)
-    distances = [math.log(distance) for distance in likeness[:4]]
-    changes = min(max(turn / 30, 0), 1), min(max(small, 0), 1.5), float(noisy), noisy * distances[0]
-    return 1.0, *distances, 1 / likeness.objects, *changes
+    distance, usual_distance, rival = map(math.log, likeness[:3])
+    return Cues(
+        bias=1.0,
+        distance=distance,
+        usual_distance=usual_distance,
+        rival=rival,
+        few_objects=1 / likeness.objects,
+        rolled=min(max(turn / 30, 0), 1),
+        small=min(max(small, 0), 1.5),
+        noisy=float(noisy),
+        noisy_distance=noisy * distance,
+    )

@@ -90,7 +90,7 @@ def _by_cameras(samples: Sequence[Sample]) -> Framing:
     kept = [sample.kept.side * sample.unit for sample in samples if sample.kept]
     if kept and extent < 1.1 * kept[0]:
         extent = kept[0]
-    windows = [Window(*sample.centre.tolist(), extent / sample.unit) for sample in samples]
+    windows = [Window(float(s.centre[0]), float(s.centre[1]), extent / s.unit) for s in samples]
     rigs = np.array(
         [list(vars(Rig.of(w, s.cutout.size)).values()) for w, s in zip(windows, samples, strict=True)]
     )
@@ -111,7 +111,7 @@ def _rigs(samples: Sequence[Sample], known: Rig | None) -> list[Rig]:
 
     def around(centre: np.ndarray) -> Rig:
         side = 2 * MARGIN * float(np.abs(corners - centre).max())
-        return Rig(*centre.tolist(), side, height / width)
+        return Rig(float(centre[0]), float(centre[1]), side, height / width)
 
     if (
         known

@@ -48,7 +48,7 @@ class Hull:
         for view, mask in enumerate(masks):
             depth = self._sampled(_depth_within(mask), view, voxels, cv2.BORDER_REPLICATE)
             least, second = np.minimum(least, depth), np.minimum(second, np.maximum(least, depth))
-        #: How far inside each voxel is, slice below slice. One silhouette alone may be wrong, and carves nothing.
+        #: How far inside each voxel is, slice below slice. One silhouette may be wrong, so it takes two.
         self._volume = second + GROWTH
 
     def surface(self, pose: np.ndarray) -> Surface:

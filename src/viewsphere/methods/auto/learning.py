@@ -23,7 +23,7 @@ MOST_KNOTS = 480
 #: Views closer than this many degrees are repeats of one view.
 SAME_VIEW = 0.5
 #: How much made-up blur and noise count in the metric, beside the errors of interpolation.
-DEGRADED = 0.6
+DEGRADED = 1.0
 
 
 class Lessons(NamedTuple):
@@ -93,7 +93,7 @@ class Regression:
 def learn_appearance(lessons: Lessons, nugget: float = NUGGET, artist: Artist | None = None) -> Appearance:
     """Regress features on pose, and learn the metric from that regression's own errors."""
     knots, _ = lessons.knots()
-    regression = Regression(knots, nugget, artist and artist.sketch(knots.poses))
+    regression = Regression(knots, nugget, artist.sketch(knots.poses) if artist else None)
     lattice = Lattice.covering(knots.poses, knots.symmetry.fold)
     looks, errors = regression.predict(lattice.poses), regression.errors
     if len(knots.poses) < len(lessons.poses):

@@ -18,7 +18,7 @@ from viewsphere.methods.auto.entry import AutoEntry
 from viewsphere.methods.auto.register import Register, fit_register
 from viewsphere.methods.base import Query, Sighting
 
-#: Below this confidence, a cutout may be spoilt by clutter, or be a real part that its renders do not resemble.
+#: Below this confidence, a cutout may be spoilt by clutter, or be a real part that is unlike its renders.
 SURE = 0.9
 
 
@@ -60,8 +60,6 @@ class AutoRecogniser:
         if picture.box is not None and not region.plain:
             return _in_clutter(picture, allowed, closed)
         candidates = self.candidates(picture, region, query.object, entries, noisy)
-        if DEBUG is not None:
-            DEBUG.append(candidates)
         number, presence, choice = _verdict(candidates)
         if presence < SURE and region.plain:
             if picture.box is None or region.clean:
@@ -72,10 +70,7 @@ class AutoRecogniser:
         best = _truest([each for each in candidates if each.number == number])
         name, crop = self.names[number], cv2.cvtColor(best.crop, cv2.COLOR_RGBA2RGB)
         sighting = Sighting(name, choice if closed else presence, region.box, crop)
-        return posed(sighting, best.fit, entries[name]) if best.fit else sighting
-
-
-DEBUG = None
+        return posed(sighting, best.fit, entries[name], noisy) if best.fit else sighting
 
 
 def _verdict(candidates: Sequence[Candidate]) -> tuple[int, float, float]:

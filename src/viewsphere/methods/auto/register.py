@@ -21,13 +21,12 @@ CONFUSABLE = 1.25
 
 
 class Likeness(NamedTuple):
-    """How far a signature lies from an object's nearest view, beside what is usual for that object's views."""
+    """How far a signature lies from an object's nearest view, beside what is usual for its views."""
 
     distance: float
     usual_distance: float
-    #: The same for the nearest other object.
+    #: The distance to the nearest other object.
     rival: float
-    usual_rival: float
     #: How many the catalogue has.
     objects: int
 
@@ -37,14 +36,13 @@ class Register:
     upright: Shortlist
     #: For an object that may lie at any roll.
     turnable: Shortlist
-    #: (objects, 2): the usual distance from a view to the nearest other view, and to the nearest other object.
-    usual: np.ndarray
+    #: For each object, the usual distance from a view to the nearest other view.
+    usual: list[float]
     #: For each object, the numbers of those that it may be taken for, likeliest first.
     lookalikes: list[list[int]]
 
     def likeness(self, ranking: Ranking, number: int) -> Likeness:
-        distance, rival = self.usual[number].tolist()
-        return Likeness(ranking.distance(number), distance, ranking.rival(number), rival, len(self.usual))
+        return Likeness(ranking.distance(number), self.usual[number], ranking.rival(number), len(self.usual))
 
 
 def fit_register(entries: Sequence[AutoEntry]) -> Register:
@@ -55,12 +53,12 @@ def fit_register(entries: Sequence[AutoEntry]) -> Register:
         probes = entry.own_signatures[:: math.ceil(len(entry.own_signatures) / PROBES)]
         rankings = [Ranking(shortlist, probe, entries.__getitem__) for probe in probes]
         own = _usual_distance(shortlist, entry)
-        usual.append((own, np.mean([ranking.rival(number) for ranking in rankings])))
+        usual.append(own)
         near = sorted(
             pair for ranking in rankings for pair in ranking.within(CONFUSABLE * min(own, LONE_VIEW))
         )
         lookalikes.append(list(dict.fromkeys(other for _, other in near if other != number)))
-    return Register(upright, fit_shortlist(entries, signature.TURNABLE_SIZE), np.array(usual), lookalikes)
+    return Register(upright, fit_shortlist(entries, signature.TURNABLE_SIZE), usual, lookalikes)
 
 
 def _usual_distance(shortlist: Shortlist, entry: AutoEntry) -> float:

@@ -1,6 +1,6 @@
 """Made-up blur, noise and light, which teach the metrics what to ignore."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -32,7 +32,9 @@ def degraded(crops: Sequence[np.ndarray] | np.ndarray) -> list[np.ndarray]:
 def wobbles(cutouts: Sequence[Cutout], signatures: np.ndarray) -> np.ndarray:
     """int8: what each of a few kinds of change does to the signature of one of the cutouts."""
     random = np.random.default_rng(int(signatures[0].sum()))
-    changes = [partial(_relit, gain=gain * random.uniform(0.9, 1.1, 3)) for gain in GAINS]
+    changes: list[Callable[[Cutout], Cutout]] = [
+        partial(_relit, gain=gain * random.uniform(0.9, 1.1, 3)) for gain in GAINS
+    ]
     changes += [partial(_noisy, random=random), _smaller, _resampled]
     rows = random.permutation(np.linspace(0, len(cutouts), len(changes), endpoint=False).astype(int))
     changed = [signature(portrait(change(cutouts[row]))) for change, row in zip(changes, rows, strict=True)]

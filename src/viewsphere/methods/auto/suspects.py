@@ -12,7 +12,7 @@ from viewsphere.methods.auto.learning import Lessons, learn_appearance, regress
 #: At most this share of the labels is doubted: those that surprise this many times more than the median.
 MOST_DOUBTED, OUTLYING = 0.2, 2.5
 FEWEST_VIEWS = 8
-#: A label is wrong if the picture fits so many times better elsewhere: first without any of the doubted views,
+#: A label is wrong if the picture fits so many times better elsewhere: first without the doubted views,
 #: and then with those that this cleared.
 BETTER = 1.3, 1.9
 #: Degrees.
@@ -25,7 +25,7 @@ MOST_JUDGES, NUGGET = 200, 3e-3
 
 
 def find_strays(signatures: np.ndarray, poses: np.ndarray) -> list[int]:
-    """The views that seem to show another object. Without angles, one such view may just be its other side."""
+    """The views that seem to show another object. Without angles, one may just be its other side."""
     rows = np.flatnonzero(np.isfinite(poses[:, 0]))
     if len(rows) < FEWEST_VIEWS:
         return []

@@ -20,9 +20,8 @@ USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.4, 25
 class Expectations:
     """How held-out views of the object fared."""
 
-    #: The medians of `Match.strain` and `Match.misfit`.
+    #: The median of `Match.strain`.
     strain: float
-    misfit: float
     #: The radius that holds nine errors in ten, in mode widths.
     radius: float
 
@@ -35,7 +34,7 @@ def cross_validate(
     errors = np.full(len(nearest), np.nan)
     if len(knots.poses) < 3:
         whole = float(np.linalg.norm(lessons.features[0]))
-        return Expectations(0.3 * whole + 1e-6, 0.3, USUAL_RADIUS), None
+        return Expectations(0.3 * whole + 1e-6, USUAL_RADIUS), None
     folds = _folds(knots.poses)[nearest]
     matches: list[Match] = []
     ratios = []
@@ -53,11 +52,11 @@ def cross_validate(
         matches += found
     trust = len(ratios) / (len(ratios) + USUAL_RADIUS_WEIGHT)
     # Gross errors are the alternatives' business, so the tail is judged from the bulk. A held-out view lies
-    # in a wider gap than a new picture does, which makes their upper quartile about the ninth decile of those.
+    # in a wider gap than a new picture does, so their upper quartile is near the ninth decile of those.
     measured = 0.92 * np.quantile(ratios, 0.75) + 1e-3
     radius = math.exp(trust * math.log(measured) + (1 - trust) * math.log(USUAL_RADIUS))
-    strain, misfit = np.median([(match.strain, match.misfit) for match in matches], axis=0).tolist()
-    return Expectations(strain, misfit, radius), float(np.nanmean(errors))
+    strain = float(np.median([match.strain for match in matches]))
+    return Expectations(strain, radius), float(np.nanmean(errors))
 
 
 def _folds(poses: np.ndarray) -> np.ndarray:
