@@ -12,11 +12,12 @@ from viewsphere.methods.auto import evidence
 from viewsphere.methods.auto.alignment import Aligner, Fit
 from viewsphere.methods.auto.lookout import Guess
 from viewsphere.methods.auto.register import Register
-from viewsphere.methods.auto.shortlist import Entries, Ranking
+from viewsphere.methods.auto.shortlist import LENGTH, Entries, Ranking
 
-#: An object is a rival while its signature is at most this many times as far as the nearest one's.
-RIVAL, TURNED_RIVAL = 1.25, 1.5
-MOST_RIVALS, MOST_TURNED_RIVALS = 3, 8
+#: So many objects are tried, while their signatures are at most this many times as far as the nearest one's.
+MOST_RIVALS, RIVAL = 3, 1.25
+#: The same, once those have failed.
+WIDER, WIDER_RIVAL = 8, 1.5
 #: A fit is looked into further when its strain is above this share of that of held-out training views.
 STRAINED = 1.15
 #: A score above this needs no second opinion.
@@ -36,6 +37,8 @@ class Candidate(NamedTuple):
     fit: Fit | None
     #: The RGBA crop that it rests on.
     crop: np.ndarray
+    #: How far it is turned from the trained roll.
+    roll: float
 
 
 class Inquiry:
@@ -57,19 +60,33 @@ class Inquiry:
             return found
 
         if only is None:
-            turnable = Ranking(
-                self._register.turnable, self._ranking.signature, self._entries, 2 * MOST_TURNED_RIVALS
-            )
-            rivals += turnable.leaders(TURNED_RIVAL)[:MOST_TURNED_RIVALS]
+            turnable = Ranking(self._register.turnable, self._ranking.signature, self._entries, 2 * WIDER)
+            rivals += turnable.leaders(WIDER_RIVAL)[:WIDER]
+        found += self._followed(rivals, standing, best)
+        best = max(found, key=lambda each: each.score)
+        if only is None and best.score < CONVINCING:
+            # A wrong object of the right shape still tells the roll, or its opposite.
+            rankings = [self._turned(best.roll + turn, 2 * WIDER) for turn in (0, 180)]
+            others = [number for each in rankings for number in each.leaders(WIDER_RIVAL)[:WIDER]]
+            if others := [number for number in others if number not in rivals]:
+                found += self._followed(others, standing, None)
+        return found
+
+    def _followed(
+        self, rivals: list[int], standing: dict[int, Candidate], best: Candidate | None
+    ) -> list[Candidate]:
+        """Search from the best first guesses among some objects, and from where the `best` one stands."""
         guesses = [(guess, number) for number in dict.fromkeys(rivals) for guess in self._guesses(number)]
         guesses.sort(key=lambda pair: pair[0].distance)
         starts: dict[int, list[Guess]] = {best.number: []} if best else {}
         for guess, number in guesses[:MOST_GUESSES]:
             if guess.distance <= LIKELY_GUESS * guesses[0][0].distance:
                 starts.setdefault(number, []).append(guess)
-        for number, own in starts.items():
-            found += self._searched(number, standing.get(number), own)
-        return found
+        return [
+            each
+            for number, own in starts.items()
+            for each in self._searched(number, standing.get(number), own)
+        ]
 
     def _standing(self, number: int) -> Candidate | None:
         """The object where and how it stood in training, if it can be."""
@@ -118,18 +135,19 @@ class Inquiry:
 
     def _posed(self, number: int, fit: Fit) -> Candidate:
         stage = self._entries(number).stage
-        likeness = self._register.likeness(self._turned(fit.window.roll - stage.roll), number)
+        roll = fit.window.roll - stage.roll
+        likeness = self._register.likeness(self._turned(roll), number)
         cues = evidence.of_fit(fit, likeness, stage, self._noisy)
-        return Candidate(number, cues, evidence.score(cues), fit, fit.crop)
+        return Candidate(number, cues, evidence.score(cues), fit, fit.crop, roll)
 
     def _unposed(self, number: int, guess: Guess) -> Candidate:
         likeness = self._register.likeness(self._turned(guess.window.roll), number)
         cues = evidence.of_guess(guess, likeness, self._entries(number).stage, self._noisy)
-        return Candidate(number, cues, evidence.score(cues), None, self._own_crop)
+        return Candidate(number, cues, evidence.score(cues), None, self._own_crop, guess.window.roll)
 
-    def _turned(self, roll: float) -> Ranking:
+    def _turned(self, roll: float, length: int = LENGTH) -> Ranking:
         """The ranking once a roll is undone."""
         upright = self._cutout.upright(roll)
-        if upright is self._cutout:
+        if upright is self._cutout and length == LENGTH:
             return self._ranking
-        return Ranking(self._register.upright, signature(portrait(upright)), self._entries)
+        return Ranking(self._register.upright, signature(portrait(upright)), self._entries, length)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from viewsphere.geometry.poses import directions
 from viewsphere.imaging import signature
 from viewsphere.methods.auto.entry import AutoEntry
