@@ -1,7 +1,7 @@
 """Telling a plain or gently varying background from what stands in front of it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -33,21 +33,30 @@ class Backdrop:
         """uint8 (height, width): each pixel's difference from the background, in mean levels."""
         return cv2.transform(cv2.absdiff(pixels, behind), _CHANNEL_MEAN)
 
-    def foreground(self, pixels: np.ndarray) -> np.ndarray:
-        """uint8 (height, width): the contrast of all that is neither background nor a soft shadow on it."""
+    def separate(self, pixels: np.ndarray) -> tuple[np.ndarray, "Backdrop"]:
+        """The contrast of all that is neither background nor a soft shadow; and the background with those."""
         contrast = self.contrast(pixels, self.pixels)
         found = cv2.threshold(contrast, self.tolerance, 255, cv2.THRESH_TOZERO)[1]
         lit = (1 - DEEPEST_SHADOW) * sum(self.pixels[0, 0].tolist()) > 9 * self.tolerance
         if not lit:
-            return found
+            return found, self
         steepness = cv2.transform(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _NEIGHBOURS), _CHANNEL_MEAN)
         smooth = steepness <= 1.5 * self.tolerance
+        before = cv2.countNonZero(found)
         found[self._shadows(pixels, contrast, smooth)] = 0
         if self.agreement < 0.9 and (sheets := _sheets(smooth, found)).any():
             found[sheets] = 0
             # The line where two sheets meet is left over, and is thin.
             found = cv2.morphologyEx(found, cv2.MORPH_OPEN, _NEIGHBOURS)
-        return found
+        after = cv2.countNonZero(found)
+        return found, self._as_seen(pixels, found) if before - after > 0.03 * after else self
+
+    def _as_seen(self, pixels: np.ndarray, found: np.ndarray) -> "Backdrop":
+        """Carried on from round the objects to just under their outlines, which would else keep a dark rim."""
+        clear = (cv2.dilate(found, _NEIGHBOURS) == 0).astype(np.float32)
+        shade = cv2.blur(np.subtract(pixels, self.pixels, dtype=np.float32) * clear[..., None], (9, 9))
+        shade /= cv2.blur(clear, (9, 9))[..., None] + 0.005
+        return replace(self, pixels=cv2.add(self.pixels, shade, dtype=cv2.CV_8U), flat=False)
 
     def _shadows(self, pixels: np.ndarray, contrast: np.ndarray, smooth: np.ndarray) -> np.ndarray:
         """Pixels in the background's hue that can be reached from it without crossing an edge."""

@@ -77,8 +77,7 @@ def locate(picture: Picture, background: Picture | None = None, *, split: bool =
     else:
         pixels = shrunk(picture.pixels)
         empty = shrunk(_matched(background, width, height)) if background else None
-        backdrop = estimate_backdrop(pixels, empty)
-        mask = backdrop.foreground(pixels)
+        mask, backdrop = estimate_backdrop(pixels, empty).separate(pixels)
     plain = backdrop is None or backdrop.agreement >= PLAIN_AGREEMENT
     whole = picture.box is not None or (backdrop is None and not split)
     inside = picture.box and Box(picture.box.x - x0, picture.box.y - y0, *picture.box[2:]).scaled(1 / step)
