@@ -71,10 +71,12 @@ def score(
     )
 
 
-def ask(model: "viewsphere.Model", test: Pictures, *, closed_set: bool = True) -> Answers:
+def ask(
+    model: "viewsphere.Model", test: Pictures, *, closed_set: bool = True, jobs: int | None = None
+) -> Answers:
     """A model's answers, through the public API."""
     if test.masks is None:
-        found = list(model.predict_many(iter(test.images), closed_set=closed_set))
+        found = list(model.predict_many(iter(test.images), closed_set=closed_set, jobs=jobs))
     else:
         pairs = zip(test.images, test.masks, strict=True)
         found = [model.predict(image, mask=mask, closed_set=closed_set) for image, mask in pairs]

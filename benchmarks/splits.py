@@ -14,7 +14,7 @@ from viewsphere.geometry.sphere import farthest_points, spread_poses
 
 Split = tuple[Pictures, Pictures]
 
-#: These played no part in designing the default method. Nor did any draw of dino but the given splits.
+#: These played no part in designing the default method. Of dino, only the scored draws did not.
 TOYS_ASIDE = ("racer", "bus", "fox", "mug")
 COIL_ASIDE = range(51, 101)
 ETH_ASIDE = tuple(name for name in data.ETH_TOYS if name.endswith("2"))

@@ -13,6 +13,7 @@ SUITES = (
     "baseline",
     "accuracy",
     "frames",
+    "parts",
     "cad",
     "trust",
     "formats",

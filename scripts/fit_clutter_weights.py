@@ -19,9 +19,10 @@ from benchmarks.cad import trials
 from viewsphere.geometry.camera import line_of_sight
 from viewsphere.geometry.poses import rotation_angle
 from viewsphere.imaging.picture import Picture
-from viewsphere.methods.auto.clutter import evidence, fit_templates
+from viewsphere.methods.auto.clutter import evidence
 from viewsphere.methods.auto.clutter.matching import finalists
 from viewsphere.methods.auto.clutter.patch import Patch
+from viewsphere.methods.auto.clutter.templates import fit_templates
 
 MESHES = ("lion", "racer", "bus", "spot", "figure", "mug")
 #: Each cue's sign is known, and holding it to that keeps the fit from leaning on quirks of the data.

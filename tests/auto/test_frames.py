@@ -19,7 +19,13 @@ def error(prediction, pose):
 
 @pytest.mark.parametrize(
     ("change", "bound"),
-    [(np.copy, 0.8), (scenes.gaussian, 1.2), (scenes.salt_and_pepper, 1), (scenes.relit, 1.2), (scenes.occluded, 2.5)],
+    [
+        (np.copy, 0.8),
+        (scenes.gaussian, 1.2),
+        (scenes.salt_and_pepper, 1),
+        (scenes.relit, 1.2),
+        (scenes.occluded, 2.5),
+    ],
 )
 def test_unseen_views_are_named_and_posed(toys, unseen, change, bound):
     found = ask(toys, unseen.showing(change(unseen.images)), closed_set=False)

@@ -32,7 +32,11 @@ LAYOUTS = {
     "ring": (ring(range(0, 360, 20)), ring(range(7, 360, 33)), 1.2),
     "arc across 0": (ring(range(-60, 61, 15)), ring(range(-52, 55, 13)), 1.2),
     "uneven and repeated": (ring([0, 0, 0, 5, 10, 35, 35, 60, 70, 95, 120]), ring(range(3, 115, 16)), 1.5),
-    "two rings": (np.vstack([ring(range(0, 360, 24), x) for x in (10, 45)]), ring(range(9, 360, 33), 28), 2.5),
+    "two rings": (
+        np.vstack([ring(range(0, 360, 24), x) for x in (10, 45)]),
+        ring(range(9, 360, 33), 28),
+        2.5,
+    ),
     "full sphere": (spread_poses(130, -90), spread_poses(11, -85, 85) + np.array([17, 0, 0]), 1.2),
     # The lamp stays with the camera, so a roll also changes the shading.
     "labelled roll": (rolled(spread_poses(60), 0), rolled(BETWEEN, 1), 3),
@@ -69,7 +73,9 @@ def test_a_few_views_name_their_objects_and_admit_a_rough_pose(rendered, count):
 
 def test_grey_parts_are_told_apart_by_shape(rendered):
     def grey(azimuths):
-        pictures = join(rendered(name, ring(azimuths)) for name in ("duck", "engine", "plane", "robot", "tugboat"))
+        pictures = join(
+            rendered(name, ring(azimuths)) for name in ("duck", "engine", "plane", "robot", "tugboat")
+        )
         return pictures.showing(scenes.grey(pictures.images))
 
     assert ask(viewsphere.train(grey(range(0, 360, 90)).views()), grey(range(20, 360, 50))).right.all()
@@ -96,6 +102,9 @@ def test_added_views_do_as_well_as_training_on_all(photos):
 
 def test_an_object_that_wanders_between_training_pictures_is_posed(photos):
     views, random = photos("duck"), np.random.default_rng(0)
-    moved = [np.roll(np.pad(x, ((60, 60), (60, 60), (0, 0))), random.integers(-60, 60, 2), (0, 1)) for x in views.images]
+    moved = [
+        np.roll(np.pad(x, ((60, 60), (60, 60), (0, 0))), random.integers(-60, 60, 2), (0, 1))
+        for x in views.images
+    ]
     model = viewsphere.train(replace(views, images=np.stack(moved)).views())
     assert ask(model, photos("duck", "test")).errors.mean() < 1.5

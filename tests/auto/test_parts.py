@@ -76,7 +76,9 @@ def test_the_metric_is_the_inverse_of_the_errors_covariance_plus_a_floor(seed):
     random = np.random.default_rng(seed)
     signal, errors, vector = random.normal(size=(4, 20)), random.normal(size=(6, 20)), random.normal(size=20)
     truth = vector @ np.linalg.solve(errors.T @ errors + 0.5 * np.eye(20), vector)
-    assert np.square(learn_metric(signal, errors, 0.5, 99).whiten(vector)).sum() / 0.5 == pytest.approx(truth, rel=0.02)
+    assert np.square(learn_metric(signal, errors, 0.5, 99).whiten(vector)).sum() / 0.5 == pytest.approx(
+        truth, rel=0.02
+    )
 
 
 @given(st.tuples(*[st.floats(-40, 40)] * 2), st.floats(-10, 10))
@@ -105,7 +107,12 @@ def test_the_hull_shows_an_ellipsoid_from_a_new_side_though_the_views_are_shifte
         return np.einsum("...i,ij,...j", offsets, np.linalg.inv(spread @ spread.T), offsets) < 1
 
     poses, shifts = spread_poses(24), np.random.default_rng(0).uniform(-2, 2, (24, 2))
-    crops = np.stack([silhouette(*pair)[..., None] * np.uint8([200, 90, 0, 255]) for pair in zip(poses, shifts, strict=True)])
+    crops = np.stack(
+        [
+            silhouette(*pair)[..., None] * np.uint8([200, 90, 0, 255])
+            for pair in zip(poses, shifts, strict=True)
+        ]
+    )
     hull, new = Hull(crops, poses, BLACK), np.array([100.0, 20, 0])
     painted = hull.paint(hull.surface(new), np.arange(24))
     assert (painted[..., 3] > 127).sum() == pytest.approx(silhouette(new).sum(), rel=0.15)

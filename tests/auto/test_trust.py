@@ -21,7 +21,9 @@ def vase(fold):
         turns = fold * (np.arcsin((across / 0.8).clip(-1, 1)) + np.radians(azimuths)[:, None, None])
         paint = np.stack([np.sin(turns + 2 * down), np.cos(turns) * down, np.sin(2 * turns) * 0.5], axis=-1)
         poses = np.column_stack([azimuths, np.zeros((len(turns), 2))])
-        return Pictures(((150 + 80 * paint) * inside[..., None]).astype(np.uint8), np.full(len(poses), "vase"), poses)
+        return Pictures(
+            ((150 + 80 * paint) * inside[..., None]).astype(np.uint8), np.full(len(poses), "vase"), poses
+        )
 
     return pictures
 
@@ -31,7 +33,12 @@ def test_strangers_noise_and_empty_frames_are_unknown(toys, photos, alone):
     model = viewsphere.train(photos("duck").views()) if alone else toys
     noise = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
     blocks = np.pad(noise.repeat(10, 0).repeat(10, 1), ((24, 24), (24, 24), (0, 0)))
-    strangers = [*photos("snail", "test").images, *photos("plane", "test").images, blocks, np.tile(noise, (16, 16, 1))]
+    strangers = [
+        *photos("snail", "test").images,
+        *photos("plane", "test").images,
+        blocks,
+        np.tile(noise, (16, 16, 1)),
+    ]
     for found in map(model.predict, strangers):
         assert (found.object, found.azimuth) == (None, None)
         assert found.confidence < 0.5
@@ -82,7 +89,9 @@ def test_a_symmetry_in_the_views_is_pointed_out(fold):
 
 def test_an_undeclared_symmetry_gives_alternatives_and_never_their_mean():
     pictures = vase(2)
-    found = viewsphere.train(pictures(np.arange(0, 360, 15)).views()).predict(pictures(np.array([52])).images[0])
+    found = viewsphere.train(pictures(np.arange(0, 360, 15)).views()).predict(
+        pictures(np.array([52])).images[0]
+    )
     (other,) = found.alternatives
     assert sorted([found.azimuth, other.azimuth]) == pytest.approx([52, 232], abs=1)
     assert other.probability == pytest.approx(0.5, abs=0.15)
@@ -108,7 +117,11 @@ def test_wrong_labels_and_a_swapped_file_are_named_and_do_no_harm(photos):
     model = viewsphere.train(views.views())
     messages = model.info()["objects"]["duck"]["suspects"]
     names = model.entries["duck"].gallery.names
-    assert [row for row, name in enumerate(names) if any(x.startswith(f"{name} ") for x in messages)] == [5, 17, 30]
+    assert [row for row, name in enumerate(names) if any(x.startswith(f"{name} ") for x in messages)] == [
+        5,
+        17,
+        30,
+    ]
     assert ask(model, test).errors.mean() < 1.5 * ask(clean, test).errors.mean()
     assert model.predict(views.images[17]).object is None
 

@@ -14,8 +14,10 @@ from viewsphere.geometry.poses import angle_between, directions, rotation_angle,
 from viewsphere.geometry.sphere import spread_poses
 from viewsphere.geometry.symmetry import Symmetry
 from viewsphere.imaging.picture import Picture
-from viewsphere.methods.auto.clutter import fit_templates, match, search
+from viewsphere.methods.auto.clutter import search
 from viewsphere.methods.auto.clutter.depth import depth_maps
+from viewsphere.methods.auto.clutter.matching import match
+from viewsphere.methods.auto.clutter.templates import fit_templates
 from viewsphere.methods.base import Gallery
 from viewsphere.rendering import Renderer, load_mesh
 from viewsphere.sources.views import Facts

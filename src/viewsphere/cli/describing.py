@@ -59,7 +59,7 @@ def describe(objects: Objects) -> None:
     )
     if any(about["pose_error"] is not None for about in objects.values()):
         say()
-        say("Pose error is in degrees: the mean over the training views, each left out in turn.")
+        say("Pose error is in degrees: the mean on training views that were held out.")
     _section(
         "Check the labels of these views",
         [f"{name}: {suspect}" for name, about in objects.items() for suspect in about["suspects"]],

@@ -52,7 +52,7 @@ class Backdrop:
         return found, self._as_seen(pixels, found) if before - after > 0.03 * after else self
 
     def _as_seen(self, pixels: np.ndarray, found: np.ndarray) -> "Backdrop":
-        """Carried on from round the objects to just under their outlines, which would else keep a dark rim."""
+        """Carried from round the objects to just under their outlines, which would else keep a dark rim."""
         clear = (cv2.dilate(found, _NEIGHBOURS) == 0).astype(np.float32)
         shade = cv2.blur(np.subtract(pixels, self.pixels, dtype=np.float32) * clear[..., None], (9, 9))
         shade /= cv2.blur(clear, (9, 9))[..., None] + 0.005

@@ -116,7 +116,8 @@ def _bases() -> tuple[np.ndarray, np.ndarray]:
     """
     axis = axis_basis(CROP_SIZE, 3.0, _AXIS_RANK)
     axis /= np.linalg.norm(axis, axis=1, keepdims=True)
-    steps = (np.arange(CROP_SIZE) + 0.5) * 2 / CROP_SIZE - 1
+    # The functions are smooth, so one sample stands for two pixels each way. Every process waits for this.
+    steps, paired = (np.arange(CROP_SIZE // 2) + 0.5) * 4 / CROP_SIZE - 1, axis[:, ::2] + axis[:, 1::2]
     x, y = np.meshgrid(steps, steps)
     small, plain = 1e-5, _laguerre_gauss(x, y)
     shrink = math.exp(-small)
@@ -124,7 +125,7 @@ def _bases() -> tuple[np.ndarray, np.ndarray]:
     functions = np.concatenate(
         [plain, *((_laguerre_gauss(u, v) * s - plain) / small for u, v, s in moved)], -1
     )
-    pooled = axis @ np.tensordot(axis, functions, 1)
+    pooled = paired @ np.tensordot(paired, functions, 1)
     return axis.astype(np.float32), pooled.reshape(_AXIS_RANK**2, -1).astype(np.complex64).view(np.float32)
 
 

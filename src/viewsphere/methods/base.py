@@ -36,7 +36,7 @@ class Gallery:
 class Diagnosis:
     """What training found out about an object."""
 
-    #: The mean pose error over training views that were each left out in turn.
+    #: The mean pose error on training views that were held out.
     pose_error: float | None = None
     #: One message for each view whose label disagrees with its neighbours'.
     suspects: list[str] = field(default_factory=list)

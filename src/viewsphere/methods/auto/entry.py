@@ -10,7 +10,6 @@ from viewsphere.methods.auto.appearance import Appearance
 from viewsphere.methods.auto.clutter.templates import Templates, fit_templates
 from viewsphere.methods.auto.framing import Rig
 from viewsphere.methods.auto.lookout import Lookout
-from viewsphere.methods.auto.validation import Expectations
 from viewsphere.methods.base import Entry
 
 #: Every viewpoint lies within `PROBE_GAP` degrees of one of so many spread probes.
@@ -40,6 +39,16 @@ class Stage:
     def side(self) -> float:
         """The usual side of a window, in the training pictures' pixels."""
         return float(self.windows[:, 2].mean())
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """How held-out views of the object fared."""
+
+    #: The median of `Match.strain`.
+    strain: float
+    #: The radius that holds nine errors in ten, in mode widths.
+    radius: float
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ class _Staged(NamedTuple):
     described: np.ndarray
 
 
-def fit_object(
-    views: Sequence[View], facts: Facts, *, known: AutoEntry | None = None, background: Picture | None = None
+def fit_entry(
+    views: Sequence[View], facts: Facts, known: AutoEntry | None, background: Picture | None
 ) -> AutoEntry:
     """Learn one object, on top of the `known` entry if there is one."""
     fresh = load_views(views, lambda view, picture: _sample(view, picture, background))

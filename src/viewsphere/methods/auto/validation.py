@@ -1,12 +1,12 @@
 """Trying an object's pose model on training views that it has not seen."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from viewsphere.geometry.poses import directions
 from viewsphere.methods.auto.appearance import Match
+from viewsphere.methods.auto.entry import Expectations
 from viewsphere.methods.auto.learning import Lessons, learn_appearance
 from viewsphere.methods.auto.sketching import Artist
 
@@ -14,16 +14,6 @@ from viewsphere.methods.auto.sketching import Artist
 FOLDS, ENOUGH = 5, 60
 #: The radius in mode widths before any view has been held out, and how many views that guess is worth.
 USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.4, 25
-
-
-@dataclass(frozen=True)
-class Expectations:
-    """How held-out views of the object fared."""
-
-    #: The median of `Match.strain`.
-    strain: float
-    #: The radius that holds nine errors in ten, in mode widths.
-    radius: float
 
 
 def cross_validate(
