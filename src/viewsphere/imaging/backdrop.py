@@ -9,6 +9,8 @@ import numpy as np
 
 #: The least difference from the background, in levels averaged over the channels, that counts as an object.
 FAINTEST = 8.0
+#: The same on a background with next to no noise, as in a render.
+FAINTEST_ON_FLAT = 3.0
 #: A soft shadow keeps at least this share of the background's light.
 DEEPEST_SHADOW = 0.35
 _CHANNEL_MEAN = np.full((1, 3), 1 / 3, np.float32)
@@ -123,6 +125,9 @@ def _from_empty_scene(pixels: np.ndarray, empty: np.ndarray) -> Backdrop:
 
 def _backdrop(expected: np.ndarray, misses: np.ndarray, *, flat: bool = False) -> Backdrop:
     tolerance = min(max(FAINTEST, 4 * _typical(misses)), 5 * FAINTEST)
+    # Black and white are even only because they are clipped.
+    if flat and 32 < expected[0, 0].max() < 250 and np.count_nonzero(misses > 1.5) < 0.02 * len(misses):
+        tolerance = FAINTEST_ON_FLAT
     return Backdrop(expected, tolerance, np.count_nonzero(misses <= tolerance) / len(misses), flat)
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from viewsphere.geometry.camera import Box, Camera
-from viewsphere.imaging.backdrop import filled
+from viewsphere.imaging.backdrop import FAINTEST, filled
 from viewsphere.imaging.locate import Region
 from viewsphere.imaging.picture import Picture
 from viewsphere.imaging.window import CROP_SIZE, Window, cut
@@ -128,6 +128,10 @@ def lift(picture: Picture, region: Region) -> Cutout:
 
 def _matte(contrast: np.ndarray, tolerance: float) -> np.ndarray:
     """Coverage: full inside, and at the outline each pixel's contrast as a share of the strongest nearby."""
-    inside = cv2.erode(cv2.threshold(contrast, tolerance, 255, cv2.THRESH_BINARY)[1], _NEIGHBOURS)
+    # A low tolerance reaches further out into a blurred outline.
+    rim = 1 if tolerance >= FAINTEST else 2
+    inside = cv2.erode(
+        cv2.threshold(contrast, tolerance, 255, cv2.THRESH_BINARY)[1], _NEIGHBOURS, iterations=rim
+    )
     strongest = cv2.max(cv2.dilate(contrast, _NEIGHBOURS), 2 * tolerance)
     return cv2.max(cv2.divide(contrast, strongest, scale=255), inside)

@@ -9,6 +9,7 @@ from viewsphere.geometry.camera import Camera
 from viewsphere.geometry.level import STEADY_ROLL
 from viewsphere.imaging.cutout import SAME_COLOUR, Cutout, restage
 from viewsphere.imaging.features import COLOUR, PLACEMENT, TURN, describe, spots, turned
+from viewsphere.imaging.shading import reshadings
 from viewsphere.imaging.window import Window
 from viewsphere.kernels.metric import small_inverse
 from viewsphere.methods.auto.appearance import SEARCHING, STANDING, Match
@@ -98,7 +99,7 @@ class Aligner:
             crop, described = self._look(window, camera, gain)
             match = self._appearance.match(described[0], described[1:] * SEARCHING)
             if hidden:
-                match = self._around_spot(match)
+                match = self._around_spot(self._reshaded(match, crop))
             light, move = match.steps[COLOUR] * SEARCHING[COLOUR, 0], match.steps[PLACEMENT].clip(-2.5, 2.5)
             right, down, growth, turn = (move * SEARCHING[PLACEMENT, 0]).tolist()
             window = window.moved(right, down, math.exp(growth), math.degrees(turn))
@@ -108,10 +109,18 @@ class Aligner:
         return Fit(self._model, match, window, camera, crop, described, gain, moved=True, hidden=hidden)
 
     def uncovered(self, fit: Fit) -> Fit:
-        """The fit again, ignoring the one spot that disagrees most."""
+        """The fit again, ignoring the one spot that disagrees most and, once moved, the shading."""
         if fit.moved:
             return self.search(fit.window, fit.gain, steps=3, hidden=True)
         return self.as_trained(hidden=True) or fit
+
+    def _reshaded(self, match: Match, crop: np.ndarray) -> Match:
+        """An object that has moved may also stand under another lamp."""
+        backdrop = self._stage.backdrop
+        changes = (
+            np.array([describe(each, backdrop)[0] for each in reshadings(crop, backdrop)]) - match.features
+        )
+        return self._appearance.match(match.features, np.concatenate([match.nuisances, 0.5 * changes]))
 
     def _around_spot(self, match: Match) -> Match:
         features, nuisances, residual, tried = match.features, match.nuisances, match.residual, []

@@ -19,7 +19,8 @@ RELUCTANCE = 0.1
 #: Viewpoints are rivals of the best one up to this many times its cost, if this many degrees from all better.
 RIVAL_COST, RIVAL_GAP = 2.5, 14.0
 MOST_MODES = 6
-HANDICAP = 0.5
+#: How strongly a rival beside a training view is held to fit better than one between views.
+HANDICAP = 0.25
 #: Viewpoints further than this many degrees from every training view are not answered.
 FURTHEST = 45.0
 #: The spreads of `describe`'s derivatives: shifts in sides, growth (log), turn in radians, and light in the

@@ -17,6 +17,8 @@ from viewsphere.methods.auto.sketching import Artist, Sketch
 LENGTH, NUGGET = 2.2, 3e-5
 #: The least variance along any direction, as a share of the total variance of the interpolation's errors.
 SHRINKAGE = 1e-3
+#: With fewer views than this, those errors say little and that share grows.
+AMPLE_VIEWS = 20
 MOST_AXES = 128
 #: The regression goes through at most this many views. Any others still teach the metric.
 MOST_KNOTS = 480
@@ -119,6 +121,5 @@ def _metric(looks: np.ndarray, errors: np.ndarray, degradations: np.ndarray) -> 
     sizes = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-9
     weights = np.minimum((np.sort(sizes, axis=0)[len(sizes) // 2] / sizes) ** 0.7, 3) / np.sqrt(len(errors))
     rows = np.concatenate([errors * weights, degradations * DEGRADED / np.sqrt(len(degradations))])
-    return learn_metric(
-        looks / np.sqrt(len(looks)), rows, SHRINKAGE * np.square(rows).sum() + 1e-8, MOST_AXES
-    )
+    floor = SHRINKAGE * max(AMPLE_VIEWS / len(errors), 1) ** 2 * np.square(rows).sum() + 1e-8
+    return learn_metric(looks / np.sqrt(len(looks)), rows, floor, MOST_AXES)

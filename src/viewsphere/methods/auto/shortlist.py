@@ -13,13 +13,13 @@ from viewsphere.methods.auto.entry import AutoEntry
 
 #: Each object is first stood for by this many of its views, and this many objects are then looked at in full.
 PROTOTYPES, LENGTH = 6, 5
-MOST_AXES = 112
+MOST_AXES = 128
 #: The metric is learnt from at most this many differences of each kind, whatever the catalogue's size.
 MOST_ROWS = 400
 #: The floor under the variances, over their mean; and the weight of changes of light beside those of view.
-SHRINKAGE, WOBBLE = 2.0, 0.7
+SHRINKAGE, WOBBLE = 4.0, 0.55
 #: Views are drawn this far towards their object's mean, where the views between them lie.
-PULL = 0.2
+PULL = 0.3
 #: Distances much below the first or above the second tell nothing more.
 NEAR, FAR = 0.1, 1.0
 
