@@ -126,6 +126,12 @@ def test_wrong_labels_and_a_swapped_file_are_named_and_do_no_harm(photos):
     assert model.predict(views.images[17]).object is None
 
 
+def test_a_lone_top_view_is_no_swapped_file(rendered):
+    poses = [(azimuth, elevation, 0) for elevation in (0, 30) for azimuth in range(0, 360, 10)]
+    model = viewsphere.train(rendered("robot", [*poses, (0, 90, 0)]).views())
+    assert model.info()["objects"]["robot"]["suspects"] == []
+
+
 def test_the_first_advice_is_in_the_hole(photos):
     views, hole = photos("duck"), directions([140, 30])
     model = viewsphere.train(views[angle_between(directions(views.poses), hole) > 35].views())

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from viewsphere.geometry.poses import directions
+from viewsphere.geometry.poses import angle_between, directions
 from viewsphere.geometry.sphere import farthest_points
 from viewsphere.kernels.gram import squared_distances
+from viewsphere.methods.auto.lattice import typical_gap
 from viewsphere.methods.auto.learning import Lessons, learn_appearance, regress
 
 #: At most this share of the labels is doubted: those that surprise this many times more than the median.
@@ -18,8 +19,10 @@ BETTER = 1.3, 1.9
 #: Degrees.
 ELSEWHERE = 20.0
 #: A picture shows something else if its signature is this many times further from all others than theirs are,
-#: and at least this many levels.
-ISOLATED, FOREIGN = 2.5, 9.0
+#: and by this share of the way between the object's most unlike views.
+ISOLATED, FOREIGN = 2.5, 0.9
+#: The views of a round object are all alike, so a glint would pass both tests.
+LEAST_LEVELS = 9
 #: The judging model is made of this many views at most, and follows each only loosely.
 MOST_JUDGES, NUGGET = 200, 3e-3
 
@@ -31,9 +34,15 @@ def find_strays(signatures: np.ndarray, poses: np.ndarray) -> list[int]:
         return []
     views = signatures[rows].astype(np.float32) - signatures[rows[0]]
     judges = views[:: 1 + len(views) // (5 * MOST_JUDGES)]
-    squares = np.partition(squared_distances(views, judges), 1, axis=1)[:, 1]
-    nearest = np.sqrt(squares / views.shape[1])
-    return rows[nearest > max(ISOLATED * np.quantile(nearest, 0.75), FOREIGN)].tolist()
+    distances = np.sqrt(np.sort(squared_distances(views, judges), axis=1))
+    nearest, breadth = distances[:, 1], np.median(distances[:, -1 - len(judges) // 8])
+    least = max(
+        ISOLATED * np.quantile(nearest, 0.75), FOREIGN * breadth, LEAST_LEVELS * views.shape[1] ** 0.5
+    )
+    odd = rows[nearest > least]
+    # A view that stands apart from the rest, such as the only one from above, may well look different.
+    gaps = np.sort(angle_between(directions(poses[odd])[:, None], directions(poses[rows])), axis=1)[:, 1]
+    return odd[gaps < 1.5 * typical_gap(poses[rows])].tolist()
 
 
 def find_suspects(lessons: Lessons, described: np.ndarray) -> dict[int, np.ndarray]:
