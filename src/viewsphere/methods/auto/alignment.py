@@ -12,11 +12,11 @@ from viewsphere.imaging.features import COLOUR, PLACEMENT, TURN, describe, spots
 from viewsphere.imaging.shading import reshadings
 from viewsphere.imaging.window import Window
 from viewsphere.kernels.metric import small_inverse
-from viewsphere.methods.auto.appearance import SEARCHING, STANDING, Match
+from viewsphere.methods.auto.appearance import MOST_MODES, SEARCHING, STANDING, Match
 from viewsphere.methods.auto.entry import PoseModel, Stage
 
 #: A search stops when a step is shorter than this many spreads.
-SETTLED, MOST_STEPS = 0.12, 5
+SETTLED = 0.12
 #: As trained, the light is corrected while it is off by this many spreads.
 RELIT = 2.0
 #: A background within this factor of the trained one is the same background under other light.
@@ -90,14 +90,22 @@ class Aligner:
         )
 
     def search(
-        self, window: Window, gain: np.ndarray | None = None, steps: int = MOST_STEPS, hidden: bool = False
+        self,
+        window: Window,
+        gain: np.ndarray | None = None,
+        *,
+        steps: int,
+        most_modes: int = MOST_MODES,
+        hidden: bool = False,
     ) -> Fit:
         """Gauss-Newton steps on the window and the light, each scoring all viewpoints afresh."""
         camera = self._cutout.camera
         gain = self._first_gain() if gain is None else gain
         for _ in range(steps):
             crop, described = self._look(window, camera, gain)
-            match = self._appearance.match(described[0], described[1:] * SEARCHING)
+            match = self._appearance.match(
+                described[0], described[1:] * SEARCHING, 1 if hidden else most_modes
+            )
             if hidden:
                 match = self._around_spot(self._reshaded(match, crop))
             light, move = match.steps[COLOUR] * SEARCHING[COLOUR, 0], match.steps[PLACEMENT].clip(-2.5, 2.5)
@@ -120,7 +128,7 @@ class Aligner:
         changes = (
             np.array([describe(each, backdrop)[0] for each in reshadings(crop, backdrop)]) - match.features
         )
-        return self._appearance.match(match.features, np.concatenate([match.nuisances, 0.5 * changes]))
+        return self._appearance.match(match.features, np.concatenate([match.nuisances, 0.5 * changes]), 1)
 
     def _around_spot(self, match: Match) -> Match:
         features, nuisances, residual, tried = match.features, match.nuisances, match.residual, []

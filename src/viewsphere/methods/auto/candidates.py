@@ -22,6 +22,8 @@ WIDER, WIDER_RIVAL = 8, 1.5
 STRAINED = 1.15
 #: A score above this needs no second opinion.
 CONVINCING = 1.0
+#: Nor does one below this, which no further liberty would save.
+HOPELESS = -9.0
 #: A first guess is followed while it is at most this many times as far from a view as the best one.
 LIKELY_GUESS, MOST_GUESSES = 1.3, 4
 
@@ -64,7 +66,10 @@ class Inquiry:
             rivals += turnable.leaders(WIDER_RIVAL)[:WIDER]
         found += self._followed(rivals, standing, best)
         best = max(found, key=lambda each: each.score)
-        if only is None and best.score < CONVINCING:
+        if best.score > HOPELESS or only is not None:
+            found += self._uncovered([each for each in found if each.number == best.number])
+        best = max(found, key=lambda each: each.score)
+        if only is None and HOPELESS < best.score < CONVINCING:
             # A wrong object of the right shape still tells the roll, or its opposite.
             rankings = [self._turned(best.roll + turn, 2 * WIDER) for turn in (0, 180)]
             others = [number for each in rankings for number in each.leaders(WIDER_RIVAL)[:WIDER]]
@@ -105,18 +110,24 @@ class Inquiry:
         return fit is not None and (fit.strain > STRAINED or fit.restless())
 
     def _searched(self, number: int, standing: Candidate | None, guesses: list[Guess]) -> list[Candidate]:
-        """The object moved, partly hidden, or both."""
+        """The object moved."""
         entry = self._entries(number)
         if entry.pose_model is None:
             return [self._unposed(number, guess) for guess in guesses]
         aligner, fixed = Aligner(self._cutout, entry.stage, entry.pose_model), standing and standing.fit
         windows = ([fixed.window] if fixed else []) + [guess.window for guess in guesses]
-        lead = min((aligner.search(window, steps=2) for window in windows), key=lambda fit: fit.strain)
-        fits = [aligner.search(lead.window, lead.gain, steps=3)]
-        tried = [*fits, fixed] if fixed else fits
-        if all(fit.strain > STRAINED for fit in tried):
-            fits = fits + [aligner.uncovered(fit) for fit in tried]
-        return [self._posed(number, fit) for fit in fits]
+        lead = min(
+            (aligner.search(window, steps=2, most_modes=2) for window in windows), key=lambda fit: fit.strain
+        )
+        return [self._posed(number, aligner.search(lead.window, lead.gain, steps=3))]
+
+    def _uncovered(self, tried: list[Candidate]) -> list[Candidate]:
+        """One object partly hidden, if none of its fits is good."""
+        number, fits = tried[0].number, [each.fit for each in tried if each.fit]
+        if any(fit.strain <= STRAINED for fit in fits):
+            return []
+        stage = self._entries(number).stage
+        return [self._posed(number, Aligner(self._cutout, stage, fit.model).uncovered(fit)) for fit in fits]
 
     def _guesses(self, number: int) -> list[Guess]:
         return self._entries(number).lookout.guesses(self._own_features(number), self._cutout.window, 3)

@@ -62,9 +62,13 @@ class AutoRecogniser:
         candidates = self.candidates(picture, region, query.object, entries, noisy)
         number, presence, choice = _verdict(candidates)
         if presence < SURE and region.plain:
-            if picture.box is None or region.clean:
+            clean = picture.box is None or region.clean
+            if clean:
                 allowed = {name: entry for name, entry in allowed.items() if entry.facts.rendered}
             boxed = replace(picture, box=picture.box or region.box)
+            # An outline that is in doubt and fits nothing says nothing, even beside a poor match.
+            if not clean and presence < 0.5:
+                return _in_clutter(boxed, allowed, closed)
             if allowed and (matched := _in_clutter(boxed, allowed, closed=False)).confidence > presence:
                 return _in_clutter(boxed, allowed, closed) if closed else matched
         best = _truest([each for each in candidates if each.number == number])

@@ -46,10 +46,10 @@ def match(picture: Picture, templates: Mapping[str, Templates], *, closed_set: b
     scores, presences = cues @ evidence.RANKING, cues @ evidence.PRESENCE + evidence.PRESENCE_BIAS
     # Ranking alone favours a plain shape that fits anything; presence asks for the object's own looks too.
     naming = (scores + presences) / NAME_TEMPERATURE
-    best = naming.argmax()
-    number, presence = guesses.objects[best], float(presences[best])
-    rivals = np.array([naming[guesses.objects == other].max() for other in np.unique(guesses.objects)])
-    confidence = 1 / np.exp(rivals - naming[best]).sum()
+    odds = np.bincount(guesses.objects, np.exp(naming - naming.max()))
+    number = int(odds.argmax())
+    confidence = odds[number] / odds.sum()
+    presence = float(presences[np.where(guesses.objects == number, naming, -np.inf).argmax()])
     if not closed_set:
         confidence /= 1 + math.exp(-presence)
     crop = cv2.resize(patch.pixels, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)
