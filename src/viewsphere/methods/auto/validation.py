@@ -14,6 +14,8 @@ from viewsphere.methods.auto.sketching import Artist
 FOLDS, ENOUGH = 5, 60
 #: The radius in mode widths before any view has been held out, and how many views that guess is worth.
 USUAL_RADIUS, USUAL_RADIUS_WEIGHT = 0.4, 25
+#: The same for one or two views, which hardly show how the looks change.
+BLIND_RADIUS = 2.0
 
 
 def cross_validate(
@@ -24,7 +26,7 @@ def cross_validate(
     errors = np.full(len(nearest), np.nan)
     if len(knots.poses) < 3:
         whole = float(np.linalg.norm(lessons.features[0]))
-        return Expectations(0.3 * whole + 1e-6, USUAL_RADIUS), None
+        return Expectations(0.3 * whole + 1e-6, BLIND_RADIUS), None
     folds = _folds(knots.poses)[nearest]
     matches: list[Match] = []
     ratios = []
