@@ -181,9 +181,11 @@ class Appearance:
             column = _STENCIL @ across**_POWERS if lattice.columns > 1 else _FIXED
             weights = (row[:, None, :, None] * column[:, None]).reshape(4, -1)[:3]
             (cost, pull_a, pull_u), (_, aa, au), (_, _, uu) = (weights @ gram @ weights.T).tolist()
+            # Rounding can leave a flat direction's curvature below zero.
+            aa, uu = max(aa, 0), max(uu, 0)
             damping = 1e-4 * (aa + uu) + 1e-12
             aa, uu = aa + damping, uu + damping
-            determinant = aa * uu - au * au
+            determinant = max(aa * uu - au * au, damping * damping)
             step_a, step_u = (
                 (uu * pull_a - au * pull_u) / determinant,
                 (aa * pull_u - au * pull_a) / determinant,

@@ -22,8 +22,10 @@ WIDER, WIDER_RIVAL = 8, 1.5
 STRAINED = 1.15
 #: A score above this needs no second opinion.
 CONVINCING = 1.0
-#: Nor does one below this, which no further liberty would save.
-HOPELESS = -9.0
+#: Below the first, no other objects are tried; below the second, no spot is ignored.
+UNLIKELY, HOPELESS = -9.0, -15.0
+#: The second best object may be the one that is partly hidden, if its score is this close.
+CLOSE = 5.0
 #: A first guess is followed while it is at most this many times as far from a view as the best one.
 LIKELY_GUESS, MOST_GUESSES = 1.3, 4
 
@@ -65,11 +67,12 @@ class Inquiry:
             turnable = Ranking(self._register.turnable, self._ranking.signature, self._entries, 2 * WIDER)
             rivals += turnable.leaders(WIDER_RIVAL)[:WIDER]
         found += self._followed(rivals, standing, best)
+        ranked = sorted(found, key=lambda each: -each.score)
+        least = max(ranked[0].score - CLOSE, HOPELESS) if only is None else -np.inf
+        for number in list(dict.fromkeys(each.number for each in ranked if each.score > least))[:2]:
+            found += self._uncovered([each for each in ranked if each.number == number])
         best = max(found, key=lambda each: each.score)
-        if best.score > HOPELESS or only is not None:
-            found += self._uncovered([each for each in found if each.number == best.number])
-        best = max(found, key=lambda each: each.score)
-        if only is None and HOPELESS < best.score < CONVINCING:
+        if only is None and UNLIKELY < best.score < CONVINCING:
             # A wrong object of the right shape still tells the roll, or its opposite.
             rankings = [self._turned(best.roll + turn, 2 * WIDER) for turn in (0, 180)]
             others = [number for each in rankings for number in each.leaders(WIDER_RIVAL)[:WIDER]]
