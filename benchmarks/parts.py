@@ -10,11 +10,15 @@ import viewsphere
 from benchmarks import data, scenes, scoring, splits
 from benchmarks.suite import Run, table
 from viewsphere.imaging.features import SPINS
+from viewsphere.kernels.metric import learn_metric
 
 PAGE = "method.md"
 #: For each row, a name in viewsphere.methods.auto and what takes its place.
 SWITCHES = {
-    "the learnt metric": ("learning.SHRINKAGE", 1e3),
+    "the learnt metric": (
+        "learning.learn_metric",
+        lambda looks, errors, *rest: learn_metric(looks, 0 * errors, *rest),
+    ),
     "spin in the kernel": ("learning.SPINS", 0 * SPINS),
     "the visual hull": ("posing.viewpoints_between", lambda poses: None),
     "the rig's own axis": ("fitting.level_axes", lambda poses: None),
