@@ -173,12 +173,17 @@ def test_a_paper_model_refuses_changes(views_of):
 
 
 def test_threads_predict_while_others_change_the_model(model, views_of):
-    expected = [model.predict(picture, object="duck") for picture in DUCKS[:4]]
+    def poses():
+        found = (model.predict(picture, object="duck") for picture in DUCKS[:4])
+        return [angle for each in found for angle in (each.azimuth, each.elevation, each.roll, each.radius)]
+
+    # Training holds BLAS to one thread, which changes how a prediction's sums are rounded.
+    expected = pytest.approx(poses(), abs=1e-3)
     finished = threading.Event()
 
     def keep_predicting():
         while not finished.wait(0.01):
-            assert [model.predict(picture, object="duck") for picture in DUCKS[:4]] == expected
+            assert poses() == expected
             assert model.predict(DUCKS[2], closed_set=True).object == "duck"
 
     with ThreadPoolExecutor(6) as threads:

@@ -69,7 +69,9 @@ def _eigenpairs(centred: np.ndarray, count: int | None, noise: float) -> tuple[n
         product = get_blas_funcs("symv", (centred,))
         operator = LinearOperator(centred.shape, lambda v: product(1, centred.T, v), dtype=centred.dtype)
         start = np.random.default_rng(0).uniform(-1, 1, len(centred)).astype(centred.dtype)
-        values, vectors = eigsh(operator, count, which="LA", v0=start)
+        # An eigenvalue's error is about the square of the residual that this bounds.
+        tolerance = float(np.finfo(centred.dtype).eps) ** 0.5 / 4
+        values, vectors = eigsh(operator, count, which="LA", v0=start, tol=tolerance)
     return values[::-1].astype(float), vectors[:, ::-1].astype(float)
 
 
