@@ -59,20 +59,36 @@ def principal_axes(gram: np.ndarray, components: int | float | None = None) -> A
 
 def _eigenpairs(centred: np.ndarray, count: int | None, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """At least the `count` largest eigenvalues, largest first, and their eigenvectors, in float64."""
-    if count is None or len(centred) < 200 + 6 * count or centred.trace() <= noise:
+    if count is None or len(centred) < 200 + 12 * count or centred.trace() <= noise:
         values, vectors = np.linalg.eigh(centred.astype(float))
     else:
-        from scipy.linalg import get_blas_funcs
-        from scipy.sparse.linalg import LinearOperator, eigsh
-
-        # Lanczos is bound by memory, and the symmetric product reads only half of the matrix.
-        product = get_blas_funcs("symv", (centred,))
-        operator = LinearOperator(centred.shape, lambda v: product(1, centred.T, v), dtype=centred.dtype)
-        start = np.random.default_rng(0).uniform(-1, 1, len(centred)).astype(centred.dtype)
-        # An eigenvalue's error is about the square of the residual that this bounds.
-        tolerance = float(np.finfo(centred.dtype).eps) ** 0.5 / 4
-        values, vectors = eigsh(operator, count, which="LA", v0=start, tol=tolerance)
+        values, vectors = _block_lanczos(centred, count, noise)
     return values[::-1].astype(float), vectors[:, ::-1].astype(float)
+
+
+def _block_lanczos(matrix: np.ndarray, count: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` largest eigenpairs, smallest first.
+
+    ARPACK reads the whole matrix for each vector, and SciPy's BLAS threads then compete with NumPy's.
+    """
+    width = count + 9
+    widest = min(12 * width, len(matrix) - width)
+    # An eigenvalue's error is about the square of the residual that this bounds.
+    tolerance = np.finfo(matrix.dtype).eps ** 0.5 / 4
+    basis = images = np.empty((len(matrix), 0), matrix.dtype)
+    block = matrix @ np.random.default_rng(0).standard_normal((len(matrix), width)).astype(matrix.dtype)
+    for _ in range(100):
+        for _ in range(2):
+            block = np.linalg.qr(block - basis @ (basis.T @ block))[0]
+        basis, images = np.hstack([basis, block]), np.hstack([images, matrix @ block])
+        values, turns = np.linalg.eigh(basis.T @ images)
+        vectors = basis @ turns[:, -width:]
+        block = images @ turns[:, -width:] - vectors * values[-width:]
+        if (np.linalg.norm(block, axis=0) <= tolerance * values[-width:] + noise)[-count:].all():
+            return values[-count:], vectors[:, -count:]
+        if basis.shape[1] >= widest:
+            basis, images = (each @ turns[:, -(widest // 2) :] for each in (basis, images))
+    return np.linalg.eigh(matrix.astype(float))
 
 
 def _count(values: np.ndarray, components: int | float | None) -> int:
