@@ -74,13 +74,17 @@ def cluster_pool(work: Callable[[Any], Any], address: str) -> Iterator[Pool]:
 @contextmanager
 def _client_quiet() -> Iterator[None]:
     """dask logs a traceback for each failure that we go on to report in a line."""
-    logger = logging.getLogger("distributed.client")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
+    # The client's own logger has a level of its own. The others, such as its connections', inherit theirs.
+    levels = {
+        logger: logger.level for logger in map(logging.getLogger, ("distributed", "distributed.client"))
+    }
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _connect(address: str) -> "distributed.Client":
